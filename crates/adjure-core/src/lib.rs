@@ -1,0 +1,1 @@
+//! Questions, answers, the gate, rules and records of Adjure.

@@ -1,0 +1,1 @@
+//! Transformer encoders for the CPU: token ids in, vectors or logits out.

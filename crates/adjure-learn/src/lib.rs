@@ -1,0 +1,1 @@
+//! Metrics, calibration, heads and certificates for Adjure.

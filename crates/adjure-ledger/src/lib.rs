@@ -1,0 +1,1 @@
+//! Adjure's records and reviews on SQLite and PostgreSQL.

@@ -1,0 +1,1 @@
+//! Adjure's built-in decision model.

@@ -1,0 +1,1 @@
+//! Adjure's HTTP back ends.

@@ -1,0 +1,1 @@
+//! The System One and OpenAI Decisions protocols.

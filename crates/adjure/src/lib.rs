@@ -1,0 +1,1 @@
+//! Typed questions answered with probabilities, gated, recorded and learned from.
