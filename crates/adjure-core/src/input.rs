@@ -1,0 +1,119 @@
+//! What a decision takes from an input: the part to read, and the part to keep.
+
+use serde_json::{Map, Value};
+
+use crate::text::{listed, plain, quoted};
+use crate::{Content, Decision};
+
+/// An input, cut down to the fields that its decision names.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Input {
+    /// What the model reads.
+    pub state: Content,
+    /// What the record keeps and the rules see. Preparing it again gives the same input.
+    pub kept: Value,
+    /// The row's own id, from `input.id`.
+    pub id: Option<String>,
+}
+
+/// Why there is nothing to decide.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum InputError {
+    /// The input is empty, blank or null.
+    #[error("the input is {0}, so there is nothing to judge")]
+    Blank(&'static str),
+    /// The input is a bare number or boolean.
+    #[error("the input {} is not a text, an object or a list; put it in quotes", quoted(.0))]
+    NotContent(String),
+    /// An object lacks a field that the decision names.
+    #[error("the input has no field {}; it has {}", quoted(.field), listed(.present))]
+    MissingField {
+        /// The field named under `input`.
+        field: String,
+        /// The fields that the input has.
+        present: Vec<String>,
+    },
+}
+
+/// Whether `value` holds nothing to read: null, white space, or a container of only those.
+pub fn is_blank(value: &Value) -> bool {
+    let invisible = |c: char| {
+        c.is_whitespace()
+            || c.is_control()
+            || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
+    };
+    match value {
+        Value::Null => true,
+        Value::Bool(_) | Value::Number(_) => false,
+        Value::String(text) => text.chars().all(invisible),
+        Value::Array(items) => items.iter().all(is_blank),
+        Value::Object(fields) => fields.values().all(is_blank),
+    }
+}
+
+impl InputError {
+    /// Checks that `state` is something that a model can judge.
+    pub fn check(state: &Value) -> Result<(), Self> {
+        match state {
+            Value::Null => Err(Self::Blank("null")),
+            Value::Bool(_) | Value::Number(_) => Err(Self::NotContent(state.to_string())),
+            Value::String(text) if text.is_empty() => Err(Self::Blank("empty")),
+            _ if is_blank(state) => Err(Self::Blank("blank")),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Decision {
+    /// Picks out of `input` what the model reads and what the record keeps.
+    ///
+    /// Of an object the model reads the fields in `input.text`, or else `text`, or else every
+    /// field but those in `input.keep` and `input.id`.
+    pub fn prepare(&self, input: Value) -> Result<Input, InputError> {
+        let Value::Object(object) = input else {
+            InputError::check(&input)?;
+            let (state, kept, id) = (input.clone(), input, None);
+            return Ok(Input { state, kept, id });
+        };
+        let spec = &self.definition().input;
+        let others = || spec.keep.iter().chain(&spec.id).map(String::as_str);
+        let read: Vec<&str> = match &spec.text[..] {
+            [] if object.contains_key("text") => vec!["text"],
+            [] => (object.keys().map(String::as_str))
+                .filter(|key| others().all(|other| other != *key))
+                .collect(),
+            named => named.iter().map(String::as_str).collect(),
+        };
+        let mut fields = Map::new();
+        for field in &read {
+            let value = object.get(*field).ok_or_else(|| InputError::MissingField {
+                field: (*field).into(),
+                present: object.keys().cloned().collect(),
+            })?;
+            fields.insert((*field).into(), value.clone());
+        }
+        let one_text = spec.text.len() == 1 || read == ["text"];
+        let state = match fields.values().next() {
+            Some(cell @ (Value::Bool(_) | Value::Number(_))) if one_text => cell.to_string().into(),
+            Some(only) if one_text => only.clone(),
+            _ => Value::Object(fields.clone()),
+        };
+        InputError::check(&state)?;
+        fields.extend(others().filter_map(|key| Some((key.into(), object.get(key)?.clone()))));
+        let id = spec
+            .id
+            .as_ref()
+            .and_then(|key| object.get(key))
+            .filter(|id| !is_blank(id));
+        let bare = one_text && fields.len() == 1 && state.is_string();
+        Ok(Input {
+            kept: if bare {
+                state.clone()
+            } else {
+                Value::Object(fields)
+            },
+            id: id.map(|id| plain(id).trim().into()),
+            state,
+        })
+    }
+}

@@ -1,0 +1,111 @@
+//! Wording shared by messages and reasons.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+/// A user's word in backticks, cut short if it is long.
+pub fn quoted(word: &str) -> String {
+    match word.char_indices().nth(60) {
+        Some((cut, _)) => format!("`{}...`", &word[..cut]),
+        None => format!("`{word}`"),
+    }
+}
+
+/// The first dozen words in backticks, and a count of the rest.
+pub fn listed<T: AsRef<str>>(words: impl IntoIterator<Item = T>) -> String {
+    let mut words = words.into_iter();
+    let shown: Vec<_> = words
+        .by_ref()
+        .take(12)
+        .map(|w| quoted(w.as_ref()))
+        .collect();
+    match words.count() {
+        0 if shown.is_empty() => "none".into(),
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// Advice for a word that is not among `known`: the one that was probably meant, or all of them.
+pub fn suggestion<T: AsRef<str>>(word: &str, known: impl IntoIterator<Item = T>) -> String {
+    let known: Vec<T> = known.into_iter().collect();
+    let word: String = word.chars().take(80).flat_map(char::to_lowercase).collect();
+    let likeness =
+        |other: &str| strsim::normalized_damerau_levenshtein(&word, &other.to_lowercase());
+    let scored = known
+        .iter()
+        .map(|other| (likeness(other.as_ref()), other.as_ref()));
+    match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
+        Some((likeness, nearest)) if likeness >= 0.6 => {
+            format!("did you mean {}?", quoted(nearest))
+        }
+        Some(_) => format!("use one of {}", listed(&known)),
+        None => "there are none to choose from".into(),
+    }
+}
+
+/// A string as it is, and any other value as compact JSON.
+pub fn plain(value: &Value) -> Cow<'_, str> {
+    match value {
+        Value::String(text) => text.into(),
+        other => other.to_string().into(),
+    }
+}
+
+/// Two numbers with two decimals, or as many more as it takes for unequal ones to differ.
+pub fn apart(a: f64, b: f64) -> (String, String) {
+    (2..=17)
+        .map(|digits| (format!("{a:.digits$}"), format!("{b:.digits$}")))
+        .find(|(x, y)| a == b || x != y)
+        .unwrap_or_else(|| (a.to_string(), b.to_string()))
+}
+
+/// A yes or no as people type it.
+pub fn yes_or_no(word: &str) -> Option<bool> {
+    match word.trim().to_lowercase().as_str() {
+        "true" | "yes" | "y" | "t" | "1" | "1.0" => Some(true),
+        "false" | "no" | "n" | "f" | "0" | "0.0" => Some(false),
+        _ => None,
+    }
+}
+
+/// Gives a fieldless enum its words, for serde, `Display` and `FromStr` alike.
+macro_rules! words {
+    ($(#[$meta:meta])* pub enum $name:ident {
+        $($(#[$variant_meta:meta])* $variant:ident = $word:literal,)+
+    }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+        pub enum $name {
+            $($(#[$variant_meta])* #[serde(rename = $word)] $variant,)+
+        }
+
+        impl $name {
+            /// Every variant.
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+
+            /// The word for it in files and records.
+            pub const fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $word,)+
+                }
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(self.as_str())
+            }
+        }
+
+        impl std::str::FromStr for $name {
+            type Err = serde::de::value::Error;
+
+            fn from_str(word: &str) -> Result<Self, Self::Err> {
+                serde::Deserialize::deserialize(serde::de::value::StrDeserializer::new(word))
+            }
+        }
+    };
+}
+pub(crate) use words;
