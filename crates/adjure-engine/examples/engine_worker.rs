@@ -1,22 +1,54 @@
-//! The engine's side of `benchmarks/peers.py`.
+//! The engine's side of the benchmarks in `benchmarks/engine/`.
 //!
-//! `engine_worker classifier|sentences int8|f32 FOLDER` loads a model, then answers each
-//! line of its input, a JSON list of token id lists. Every step prints a line with its time.
+//! `engine_worker KIND PRECISION FOLDER` loads a model, then answers each line of its input,
+//! a JSON list of sequences. Every step prints a line with the time that it took.
 
 use std::error::Error;
 use std::path::Path;
 use std::time::Instant;
 
-use adjure_engine::{Classifier, Precision, SentenceEncoder, Sequence};
+use adjure_engine::{
+    Classifier, MarkedSequence, MarkerModel, Precision, SentenceEncoder, Sequence,
+};
+use serde::Deserialize;
 use serde_json::json;
 
-type Outputs = Result<Vec<Vec<f32>>, adjure_engine::Error>;
+const USAGE: &str = "usage: engine_worker classifier|sentences|markers int8|f32 FOLDER";
 
-fn serve(started: Instant, run: impl Fn(&[Sequence]) -> Outputs) -> Result<(), Box<dyn Error>> {
+#[derive(Deserialize)]
+struct Item {
+    ids: Vec<u32>,
+    second_segment: Option<usize>,
+    #[serde(default)]
+    markers: Vec<usize>,
+    #[serde(default)]
+    kind: usize,
+}
+
+impl Item {
+    fn marked(self) -> MarkedSequence {
+        let sequence = Sequence::pair(self.ids, self.second_segment.unwrap_or(usize::MAX));
+        MarkedSequence {
+            sequence,
+            markers: self.markers,
+            kind: self.kind,
+        }
+    }
+
+    fn plain(self) -> Sequence {
+        self.marked().sequence
+    }
+}
+
+fn serve<T>(
+    started: Instant,
+    read: fn(Item) -> T,
+    run: impl Fn(&[T]) -> Result<Vec<Vec<f32>>, adjure_engine::Error>,
+) -> Result<(), Box<dyn Error>> {
     println!("{}", json!({"seconds": started.elapsed().as_secs_f64()}));
     for line in std::io::stdin().lines() {
-        let batch: Vec<Vec<u32>> = serde_json::from_str(&line?)?;
-        let batch: Vec<_> = batch.into_iter().map(Sequence::single).collect();
+        let batch: Vec<Item> = serde_json::from_str(&line?)?;
+        let batch: Vec<_> = batch.into_iter().map(read).collect();
         let started = Instant::now();
         let outputs = run(&batch)?;
         let seconds = started.elapsed().as_secs_f64();
@@ -28,19 +60,27 @@ fn serve(started: Instant, run: impl Fn(&[Sequence]) -> Outputs) -> Result<(), B
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let [kind, precision, folder] = &arguments[..] else {
-        return Err("usage: engine_worker classifier|sentences int8|f32 FOLDER".into());
+        return Err(USAGE.into());
     };
-    let precision = if precision == "f32" {
-        Precision::F32
-    } else {
-        Precision::Int8
+    let precision = match precision.as_str() {
+        "int8" => Precision::Int8,
+        "f32" => Precision::F32,
+        _ => return Err(USAGE.into()),
     };
     let (folder, started) = (Path::new(folder), Instant::now());
-    if kind == "classifier" {
-        let model = Classifier::load(folder, precision)?;
-        serve(started, |batch| model.logits(batch))
-    } else {
-        let model = SentenceEncoder::load(folder, precision)?;
-        serve(started, |batch| model.vectors(batch))
+    match kind.as_str() {
+        "classifier" => {
+            let model = Classifier::load(folder, precision)?;
+            serve(started, Item::plain, |batch| model.logits(batch))
+        }
+        "sentences" => {
+            let model = SentenceEncoder::load(folder, precision)?;
+            serve(started, Item::plain, |batch| model.vectors(batch))
+        }
+        "markers" => {
+            let model = MarkerModel::load(folder, precision)?;
+            serve(started, Item::marked, |batch| model.logits(batch))
+        }
+        _ => Err(USAGE.into()),
     }
 }

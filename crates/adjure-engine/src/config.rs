@@ -52,7 +52,11 @@ pub(crate) struct Config {
 impl Config {
     pub fn read(path: &Path) -> Result<Self> {
         let config: Self = read_model_config(path, &["bert", "deberta-v2"])?;
-        check_heads(path, config.hidden_size, config.num_attention_heads)?;
+        check_heads(
+            path,
+            config.hidden_size.get(),
+            config.num_attention_heads.get(),
+        )?;
         match config.unsupported_setting() {
             Some(key) => Err(Error::config(path, format!("its `{key}` is not supported"))),
             None => Ok(config),
@@ -132,8 +136,8 @@ pub(crate) fn read_model_config<T: DeserializeOwned>(path: &Path, families: &[&s
     read_json(path)
 }
 
-pub(crate) fn check_heads(path: &Path, hidden: NonZeroUsize, heads: NonZeroUsize) -> Result<()> {
-    if hidden.get() % heads == 0 {
+pub(crate) fn check_heads(path: &Path, hidden: usize, heads: usize) -> Result<()> {
+    if hidden.is_multiple_of(heads) {
         return Ok(());
     }
     Err(Error::config(

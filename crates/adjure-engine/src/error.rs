@@ -72,6 +72,11 @@ pub enum Error {
         /// The number of embeddings.
         vocab_size: usize,
     },
+    /// A sequence's markers or kind do not fit it or the model.
+    #[error(
+        "a sequence's markers must be in order and before its second segment, and its kind under 3"
+    )]
+    BadMarkers,
 }
 
 impl Error {

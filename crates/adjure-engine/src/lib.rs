@@ -1,7 +1,8 @@
 //! Transformer encoders for the CPU: token ids in, vectors or logits out.
 //!
 //! A model loads from a folder in the Hugging Face layout. [`Classifier`] and
-//! [`SentenceEncoder`] read DeBERTa-v2 and BERT checkpoints.
+//! [`SentenceEncoder`] read DeBERTa-v2 and BERT checkpoints, and [`MarkerModel`] reads
+//! Laya-format checkpoints on ModernBERT.
 //!
 //! ```no_run
 //! use adjure_engine::{Classifier, Precision, Sequence};
@@ -27,7 +28,7 @@ mod weights;
 pub use batch::Sequence;
 pub use config::check_architecture;
 pub use error::Error;
-pub use models::{Classifier, SentenceEncoder};
+pub use models::{Classifier, MarkedSequence, MarkerModel, SentenceEncoder};
 
 /// The arithmetic of the dense layers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

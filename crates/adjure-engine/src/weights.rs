@@ -134,6 +134,7 @@ impl Weights {
 }
 
 /// A matrix that is still in its file.
+#[derive(Clone)]
 pub(crate) struct Tensor {
     source: Arc<Source>,
     start: u64,

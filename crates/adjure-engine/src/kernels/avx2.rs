@@ -160,9 +160,8 @@ impl Panel<'_> {
         output: &mut [f32],
         columns: usize,
     ) {
-        let chunks = self.blocks.len();
-        let bytes = bytes.as_chunks::<CHUNK>().0;
-        let rows: [_; ROWS] = std::array::from_fn(|row| &bytes[row * chunks..][..chunks]);
+        let width = self.blocks.len() * CHUNK;
+        assert_eq!(bytes.len(), ROWS * width);
         let mut totals = [[_mm256_setzero_si256(); 2]; ROWS];
         let mut ahead = self.ahead;
         for (chunk, block) in self.blocks.iter().enumerate() {
@@ -173,9 +172,11 @@ impl Panel<'_> {
             let mut sums = [block.start.vectors(); ROWS];
             for (step, line) in block.steps.iter().enumerate() {
                 let weights = line.vectors();
-                for (sums, row) in sums.iter_mut().zip(rows) {
-                    let four =
-                        _mm256_set1_epi32(i32::from_ne_bytes(row[chunk].as_chunks().0[step]));
+                for (row, sums) in sums.iter_mut().enumerate() {
+                    let at = row * width + chunk * CHUNK + step * 4;
+                    // SAFETY: `bytes` holds `ROWS` rows of `width`, as checked above.
+                    let four = unsafe { bytes.as_ptr().add(at).cast::<i32>().read_unaligned() };
+                    let four = _mm256_set1_epi32(four);
                     for (sum, weights) in sums.iter_mut().zip(weights) {
                         *sum = pinned(_mm256_add_epi16(*sum, _mm256_maddubs_epi16(four, weights)));
                     }
@@ -192,13 +193,17 @@ impl Panel<'_> {
         self.ahead = ahead;
         let (weight_scales, bias) = (&self.scales[..PANEL], &self.bias[..PANEL]);
         for (row, totals) in totals.into_iter().enumerate() {
-            // SAFETY: both types are 64 bytes of plain integers.
-            let totals: [i32; PANEL] = unsafe { std::mem::transmute(totals) };
-            let values: [f32; PANEL] = std::array::from_fn(|channel| {
-                (totals[channel] as f32)
-                    .mul_add(scales[row] * weight_scales[channel], bias[channel])
-            });
-            output[row * columns..][..PANEL].copy_from_slice(&values);
+            let output = &mut output[row * columns..][..PANEL];
+            for (half, total) in totals.into_iter().enumerate() {
+                // SAFETY: the three slices each hold a panel, which is two vectors.
+                unsafe {
+                    let scale = _mm256_loadu_ps(weight_scales.as_ptr().add(8 * half));
+                    let scale = _mm256_mul_ps(scale, _mm256_set1_ps(scales[row]));
+                    let bias = _mm256_loadu_ps(bias.as_ptr().add(8 * half));
+                    let value = _mm256_fmadd_ps(_mm256_cvtepi32_ps(total), scale, bias);
+                    _mm256_storeu_ps(output.as_mut_ptr().add(8 * half), value);
+                }
+            }
         }
     }
 }

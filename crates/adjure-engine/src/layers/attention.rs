@@ -60,6 +60,16 @@ thread_local! {
 }
 
 impl Attention {
+    /// Scaled dot-product attention that knows nothing of positions.
+    pub fn new(heads: usize, head_size: usize) -> Self {
+        Self {
+            heads,
+            head_size,
+            scale: (head_size as f32).sqrt().recip(),
+            rotary: None,
+        }
+    }
+
     /// Attends within each span. `projected` has a strip for each head's queries, then
     /// keys, then values. `context` gets a strip a head and a row for each wanted token.
     pub fn apply(

@@ -17,6 +17,7 @@ use crate::weights::{Tensor, Weights};
 const STRIP_WIDTH: usize = 64;
 
 /// Some output channels of a dense layer, with their weights still in the file.
+#[derive(Clone)]
 pub(crate) struct Projection {
     weight: Tensor,
     channels: Range<usize>,
@@ -37,6 +38,19 @@ impl Projection {
             channels: 0..outputs,
             bias,
         })
+    }
+
+    /// Loads the two halves of a gated layer. Also returns the strip where the gates start.
+    pub fn load_gated(self, precision: Precision) -> Result<(Linear, usize)> {
+        let half = self.channels.len() / 2;
+        let parts = [0..half, half..2 * half].map(|channels| Self {
+            channels,
+            ..self.clone()
+        });
+        Ok((
+            Linear::load(&parts, STRIP_WIDTH, precision)?,
+            half.div_ceil(STRIP_WIDTH),
+        ))
     }
 
     pub fn load(self, precision: Precision) -> Result<Linear> {

@@ -11,9 +11,10 @@ mod stack;
 mod strips;
 
 pub(crate) use activation::Activation;
-pub(crate) use attention::{Attention, Span};
+pub(crate) use attention::{Attention, Place, Span};
 pub(crate) use embeddings::Embeddings;
 pub(crate) use linear::{Linear, Projection};
 pub(crate) use norm::Norm;
 pub(crate) use relative::{Buckets, RelativePositions};
+pub(crate) use rotary::Rotary;
 pub(crate) use stack::{Layer, Stack, Workspace};

@@ -2,11 +2,14 @@
 
 mod bert;
 mod classifier;
+mod markers;
+mod modernbert;
 mod sentence;
 
 use std::path::Path;
 
 pub use classifier::Classifier;
+pub use markers::{MarkedSequence, MarkerModel};
 pub use sentence::SentenceEncoder;
 
 use crate::error::{Error, Result};
