@@ -269,7 +269,8 @@ impl HandoffDef {
         Self { model, on }
     }
 
-    fn default_causes() -> Vec<HandoffCause> {
+    /// The causes that apply when `on` is not given.
+    pub fn default_causes() -> Vec<HandoffCause> {
         vec![HandoffCause::Unfillable, HandoffCause::UnsureRoute]
     }
 }

@@ -27,6 +27,12 @@ pub trait Model: Send + Sync {
     /// Answers every question of `request`. Dropping the future abandons the work.
     async fn ask(&self, request: &Request) -> Result<Reply, ModelError>;
 
+    /// Loads whatever `questions` will need, so that the first answer is as quick as the rest.
+    /// It sends nothing to a remote model.
+    async fn warm(&self, _questions: &Questions) -> Result<(), ModelError> {
+        Ok(())
+    }
+
     /// Exactly what [`ask`](Self::ask) would put to the model, without asking it.
     fn show(&self, request: &Request) -> Result<Value, ModelError> {
         Ok(json!(request))

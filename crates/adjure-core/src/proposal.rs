@@ -12,7 +12,7 @@ use crate::{Answers, Confidence, Decision, Field, ModelError, Reading, RuleError
 pub struct RoutePick {
     /// The route taken.
     pub choice: String,
-    /// Each route's probability. After a hand-off they are still the first model's.
+    /// Each route's probability. If a hand-off model gave none, they are the first model's.
     pub probabilities: IndexMap<String, f64>,
     /// The confidence of the pick, if the model that made it gave a distribution.
     pub confidence: Option<Confidence>,

@@ -168,7 +168,7 @@ pub struct Bars {
 }
 
 /// A hand-off to a second model. The record's `model` and `endpoint` are those of the second.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Handoff {
     /// Why it happened.
     pub cause: HandoffCause,
@@ -176,6 +176,8 @@ pub struct Handoff {
     pub from_model: String,
     /// Where that model ran.
     pub from_endpoint: String,
+    /// The route that it picked.
+    pub from_route: Option<RoutePick>,
 }
 
 /// How a review ended.

@@ -154,6 +154,16 @@ impl Decision {
         reasons.extend(objections.found.into_iter().map(|(_, why)| why));
         let proposed = proposal.action.ok().flatten();
         let readings = &proposal.readings;
+        let first_route = provenance
+            .handoff
+            .as_ref()
+            .and_then(|h| h.from_route.as_ref());
+        let route = proposal.route.map(|mut route| {
+            if let Some(first) = first_route.filter(|_| route.probabilities.is_empty()) {
+                route.probabilities = first.probabilities.clone();
+            }
+            route
+        });
         Record {
             id: Uuid::now_v7(),
             decision: self.name().into(),
@@ -163,7 +173,7 @@ impl Decision {
             status,
             model: provenance.model,
             endpoint: provenance.endpoint,
-            route: proposal.route,
+            route,
             handoff: provenance.handoff,
             values: self.each(readings, |_, reading| reading.value.clone()),
             probabilities: self.each(readings, |field, reading| {
@@ -259,7 +269,7 @@ impl Decision {
         // For these causes the second model was asked to pick the route itself.
         let repicked = handoff
             .is_some_and(|h| matches!(h.cause, HandoffCause::UnsureRoute | HandoffCause::Outage));
-        if !self.is_unsure(route) || (repicked && route.confidence.is_none()) {
+        if !self.is_unsure(route) || (repicked && route.probabilities.is_empty()) {
             return;
         }
         let name = &route.choice;
