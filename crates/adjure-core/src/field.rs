@@ -312,6 +312,10 @@ impl Field {
         match self.question_type {
             QuestionType::Text if given.is_string() && !is_blank(given) => Ok(given.clone()),
             QuestionType::Text => Err(self.refuse(&word, "write some text".into())),
+            // A JSON number is the record's own form, even where a level's name is a number too.
+            QuestionType::Score if given.is_u64() && !self.picks(given).is_empty() => {
+                Ok(given.clone())
+            }
             QuestionType::Multi => {
                 let picks = match given {
                     Value::Array(picks) => picks

@@ -91,8 +91,18 @@ fn fault(path: &serde_path_to_error::Path, message: &str) -> DefinitionError {
 }
 
 fn from_toml(source: &str) -> Result<Definition, DefinitionError> {
-    let table = toml::Deserializer::parse(source)
-        .map_err(|error| DefinitionError::new(&[], error.message()).at(source, error.span()))?;
+    let table = toml::Deserializer::parse(source).map_err(|error| {
+        // TOML takes a bare word that starts like `nan` or `true` for a slip in one of those.
+        let bare_word = ["invalid float", "invalid boolean"]
+            .iter()
+            .any(|start| error.message().starts_with(start));
+        let advice = if bare_word {
+            "; text must be quoted"
+        } else {
+            ""
+        };
+        DefinitionError::new(&[], format!("{}{advice}", error.message())).at(source, error.span())
+    })?;
     serde_path_to_error::deserialize(table).map_err(|error| {
         fault(error.path(), error.inner().message()).at(source, error.inner().span())
     })

@@ -324,9 +324,13 @@ impl<'a> Checker<'a> {
                     return Err(format!("{condition} stands where {} is needed", Type::Bool));
                 }
                 self.compare(&(&args[1].expr, a.clone()), &(&args[2].expr, b.clone()))?;
-                Ok(a.scalar()
-                    .or(b.scalar())
-                    .map_or(Type::Unknown, Scalar::as_type))
+                Ok(match (a, b) {
+                    (Type::Pick(field), _) | (_, Type::Pick(field)) => Type::Pick(field),
+                    _ => a
+                        .scalar()
+                        .or(b.scalar())
+                        .map_or(Type::Unknown, Scalar::as_type),
+                })
             }
             (op::INDEX, [operand, key]) => match (operand, key, text(&args[1].expr)) {
                 (Type::List(item), Type::Int, _) => Ok((**item).clone()),
