@@ -1,0 +1,49 @@
+//! The `adjure` command.
+
+#[macro_use]
+mod terminal;
+
+mod args;
+mod commands;
+mod error;
+mod print;
+mod table;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::commands::Command;
+
+/// Answers typed questions about a text with probabilities, acts on the answers that it can
+/// trust, and sends the rest to a person.
+#[derive(Parser)]
+#[command(name = "adjure", version, max_term_width = 100, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const AFTER_HELP: &str = "\
+Examples:
+  adjure ask \"Please close my account.\" --noul \"Is the sender leaving?\"
+  adjure init triage
+  adjure decide triage.toml --input messages.csv
+
+Exit codes:
+  0 done                                     3 the decision awaits review
+  1 could not finish, or some rows failed    4 the decision was failed, rejected or expired
+  2 bad input or usage                       5 the action is not the one given to --expect";
+
+fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let outcome = tokio::runtime::Runtime::new()
+        .map_err(|error| error::Error::failed(format!("cannot start: {error}")))
+        .and_then(|runtime| {
+            let outcome = runtime.block_on(command.run());
+            // A download or a read of standard input must not hold up the exit.
+            runtime.shutdown_background();
+            outcome
+        });
+    ExitCode::from(outcome.unwrap_or_else(error::Error::report) as u8)
+}
