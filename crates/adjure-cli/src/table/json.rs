@@ -1,0 +1,197 @@
+//! JSON Lines, and JSON: a list of objects, bare or as the one list in an object.
+
+use std::fmt;
+use std::io::{BufRead, Read};
+use std::sync::Arc;
+
+use serde::de::{self, Deserializer as _, IgnoredAny, SeqAccess, Visitor};
+use serde_json::{Deserializer, Value};
+
+use super::header::{self, HEAD_ROWS};
+use super::{Entry, NOT_UTF8, Place, Sink, Source, extension, unreadable};
+use crate::error::{Error, Result};
+
+pub fn read(source: &Source, mut text: impl BufRead, sink: Sink<'_>) -> Result<()> {
+    let mut start = Vec::new();
+    while start.trim_ascii().is_empty() {
+        // A whole list may be on one line, so only the line's start is looked at.
+        let read = text.by_ref().take(1 << 20).read_until(b'\n', &mut start);
+        if read.map_err(unreadable)? == 0 {
+            return Err(header::missing(source, &[]));
+        }
+    }
+    let first = start.trim_ascii();
+    let is_list = first.starts_with(b"[");
+    let by_line = serde_json::from_slice::<IgnoredAny>(first).is_ok()
+        || (matches!(&*extension(&source.path), "jsonl" | "ndjson") && first != b"{");
+    let mut objects = Objects {
+        source,
+        sink,
+        columns: Arc::default(),
+        held: Some(Vec::new()),
+        items: 0,
+    };
+    let text = start.as_slice().chain(text);
+    match (is_list, by_line) {
+        (true, _) => objects.list(text)?,
+        (_, true) => objects.lines(text)?,
+        _ => objects.documents(text)?,
+    }
+    objects.finish()
+}
+
+struct Objects<'a> {
+    source: &'a Source,
+    sink: Sink<'a>,
+    /// The last object's keys, which the next one is likely to share.
+    columns: Arc<[String]>,
+    /// The first rows wait until one of them has the text, since without it the file is at fault.
+    held: Option<Vec<Entry>>,
+    items: u64,
+}
+
+impl Objects<'_> {
+    fn lines(&mut self, text: impl BufRead) -> Result<()> {
+        for (number, line) in (1..).zip(text.split(b'\n')) {
+            let (place, line) = (Place::Line(number), line.map_err(unreadable)?);
+            let Ok(line) = str::from_utf8(&line) else {
+                self.refuse(place, NOT_UTF8.into())?;
+                continue;
+            };
+            match serde_json::from_str(line.trim_start_matches('\u{feff}')) {
+                Ok(value) => self.document(place, value)?,
+                Err(_) if line.trim().is_empty() => {}
+                Err(error) => {
+                    let cause = error.to_string().replace(" line 1 ", " ");
+                    self.refuse(place, format!("it is not JSON: {cause}"))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn list(&mut self, text: impl Read) -> Result<()> {
+        let (mut json, mut stopped) = (Deserializer::from_reader(text), None);
+        let read = json.deserialize_seq(Each(|item| {
+            stopped = self.item(item).err();
+            stopped.is_none()
+        }));
+        stopped.map_or_else(|| read.and_then(|()| json.end()).map_err(malformed), Err)
+    }
+
+    fn documents(&mut self, text: impl Read) -> Result<()> {
+        for value in Deserializer::from_reader(text).into_iter() {
+            self.items += 1;
+            self.document(Place::Item(self.items), value.map_err(malformed)?)?;
+        }
+        Ok(())
+    }
+
+    /// A value at the top of the file: one row, or an export's wrapper around its rows.
+    fn document(&mut self, place: Place, mut value: Value) -> Result<()> {
+        if let (Value::Object(members), Some(_)) = (&mut value, &self.held)
+            && !header::has_text(self.source, &keys(members))
+        {
+            let holds_rows = |item: &Value| {
+                (item.as_object()).is_some_and(|row| header::has_text(self.source, &keys(row)))
+            };
+            let lists = members.values_mut().filter_map(Value::as_array_mut);
+            let mut lists: Vec<_> = lists.filter(|list| list.iter().any(holds_rows)).collect();
+            if let [list] = &mut lists[..] {
+                self.items = 0;
+                return list.drain(..).try_for_each(|item| self.item(item));
+            }
+        }
+        self.row(place, value)
+    }
+
+    fn item(&mut self, value: Value) -> Result<()> {
+        self.items += 1;
+        self.row(Place::Item(self.items), value)
+    }
+
+    fn row(&mut self, place: Place, value: Value) -> Result<()> {
+        let object = match (value, &self.source.text[..]) {
+            (Value::Object(object), _) => object,
+            (text @ Value::String(_), [name]) => [(name.clone(), text)].into_iter().collect(),
+            _ => return self.refuse(place, "it is not a JSON object".into()),
+        };
+        if !object.keys().eq(self.columns.iter()) {
+            self.columns = keys(&object).into();
+        }
+        self.pass(Entry {
+            place,
+            columns: self.columns.clone(),
+            cells: object.into_values().collect(),
+            fault: None,
+        })
+    }
+
+    fn refuse(&mut self, place: Place, fault: String) -> Result<()> {
+        self.pass(Entry {
+            place,
+            columns: Arc::default(),
+            cells: Vec::new(),
+            fault: Some(fault),
+        })
+    }
+
+    fn pass(&mut self, entry: Entry) -> Result<()> {
+        let Some(held) = &mut self.held else {
+            return (self.sink)(entry);
+        };
+        let found = header::has_text(self.source, &entry.columns);
+        held.push(entry);
+        match found {
+            true => (self.held.take().into_iter().flatten()).try_for_each(&mut *self.sink),
+            false if held.len() < HEAD_ROWS => Ok(()),
+            false => self.finish(),
+        }
+    }
+
+    fn finish(&self) -> Result<()> {
+        match self.held.iter().flatten().next() {
+            None => Ok(()),
+            Some(Entry {
+                place,
+                fault: Some(fault),
+                ..
+            }) => Err(Error::bad_input(fault).at(place)),
+            Some(first) => Err(header::missing(self.source, &first.columns)),
+        }
+    }
+}
+
+fn keys(object: &serde_json::Map<String, Value>) -> Vec<String> {
+    object.keys().cloned().collect()
+}
+
+fn malformed(error: serde_json::Error) -> Error {
+    match error.to_string() {
+        _ if error.is_io() => unreadable(error),
+        cause if cause.starts_with("invalid unicode") => {
+            Error::bad_input(NOT_UTF8).at(Place::Line(error.line() as u64))
+        }
+        cause => Error::bad_input(format!("it is not JSON: {cause}")),
+    }
+}
+
+/// Hands on a list's items as they are read, for as long as the function says yes.
+struct Each<F>(F);
+
+impl<'de, F: FnMut(Value) -> bool> Visitor<'de> for Each<F> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<(), A::Error> {
+        while let Some(item) = list.next_element()? {
+            if !self.0(item) {
+                return Err(de::Error::custom("stopped"));
+            }
+        }
+        Ok(())
+    }
+}

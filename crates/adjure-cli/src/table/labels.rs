@@ -1,0 +1,143 @@
+//! A labels file: rows with the answers that people gave.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use adjure_core::text::{listed, quoted};
+use adjure_core::{Decision, Field, QuestionType, Values, is_blank};
+use serde_json::Value;
+
+use super::header::folded;
+use super::{Place, Row, Rows};
+use crate::args::TableArgs;
+use crate::error::{Error, Result};
+use crate::terminal::{count, safe};
+
+/// The column that may stand for a decision's only question.
+const LABEL: &str = "label";
+
+/// One row of a labels file.
+#[derive(Clone, Debug)]
+pub struct Labelled {
+    pub place: Place,
+    /// What the decision takes from the row. It never holds a label.
+    pub input: Value,
+    /// What the model reads, on one line, for people.
+    pub excerpt: String,
+    /// The labels that the row has, in the record's form.
+    pub values: Values,
+    /// Whether every question has one, so that they give an action.
+    pub complete: bool,
+}
+
+/// Reads every row that has a text and a label. A label that cannot be understood is an error,
+/// since leaving such rows out would bias whatever is measured.
+pub async fn labels(path: &Path, decision: &Decision, args: &TableArgs) -> Result<Vec<Labelled>> {
+    let mut rows = Rows::open(path, decision, args)?;
+    let fields: Vec<&Field> = decision
+        .route_field()
+        .into_iter()
+        .chain(decision.fields())
+        .collect();
+    let mut names: Vec<&str> = fields.iter().map(|field| field.name()).collect();
+    names.extend((fields.len() == 1).then_some(LABEL));
+    let is_label = |column: &&String| names.iter().any(|name| folded(name) == folded(column));
+    if let Some(column) = rows.text_columns().iter().find(is_label) {
+        return Err(Error::bad_input(format!(
+            "the column {} holds labels, so the model must not read it",
+            quoted(column)
+        )));
+    }
+    let (mut labelled, mut skipped) = (Vec::new(), Vec::new());
+    let (mut seen, mut columns) = (HashSet::new(), None);
+    while let Some(row) = rows.next().await? {
+        let fault = |cause| Error::bad_input(cause).at(row.place).at(rows.name());
+        let mut values = Values::new();
+        let blank = |name: &String| matches!(row.cell(name), Ok(Some(cell)) if is_blank(cell));
+        if rows.text_columns().iter().all(blank) {
+            skipped.push(row.place);
+            continue;
+        }
+        let input = row.input.clone().map_err(fault)?;
+        let mut no_picks = Vec::new();
+        for field in &fields {
+            let Some((column, cell)) = label(&row, field, fields.len() == 1).map_err(fault)? else {
+                continue;
+            };
+            seen.insert(field.name());
+            if !is_blank(cell) || cell.is_array() {
+                let value = field.parse_value(cell);
+                let value =
+                    value.map_err(|error| fault(format!("column {}: {error}", quoted(column))))?;
+                values.insert(field.name().into(), value);
+            } else if field.question_type() == QuestionType::Multi && !cell.is_null() {
+                no_picks.push((field.name().to_owned(), Value::Array(Vec::new())));
+            }
+        }
+        // An empty cell of a `multi` means no picks, unless nobody has labelled the row at all.
+        if !values.is_empty() || no_picks.len() == fields.len() {
+            values.extend(no_picks);
+        }
+        if let Some(route) = decision.route_in(&values).map(str::to_owned) {
+            let asked = |name: &str| {
+                decision
+                    .fields_of(Some(&route))
+                    .any(|field| field.name() == name)
+            };
+            values.retain(|name, _| name == adjure_core::ROUTE || asked(name));
+        }
+        columns.get_or_insert(row.columns);
+        if values.is_empty() {
+            skipped.push(row.place);
+            continue;
+        }
+        labelled.push(Labelled {
+            complete: decision.complete(&values, &Values::new()).is_ok(),
+            place: row.place,
+            excerpt: row.excerpt,
+            input,
+            values,
+        });
+    }
+    if labelled.is_empty() {
+        let cause = match columns {
+            Some(columns) if seen.is_empty() => format!(
+                "there is no column of labels; call one {}; the columns are {}",
+                names
+                    .iter()
+                    .map(|name| quoted(name))
+                    .collect::<Vec<_>>()
+                    .join(" or "),
+                listed(&*columns)
+            ),
+            _ => "no row has both a text and a label".into(),
+        };
+        return Err(Error::bad_input(cause).at(rows.name()));
+    }
+    let file = safe(&rows.name());
+    let absent = fields
+        .iter()
+        .filter(|f| f.question_type() != QuestionType::Text && !seen.contains(f.name()));
+    let absent: Vec<&str> = absent.map(|field| field.name()).collect();
+    if !absent.is_empty() {
+        note!("{file} has no column for {}", safe(&listed(absent)));
+    }
+    if let Some(first) = skipped.first() {
+        let rows = count(skipped.len(), "row");
+        note!("{file}: left out {rows} with no text or no label, from {first}");
+    }
+    Ok(labelled)
+}
+
+/// The name and the cell of the column that labels `field`.
+fn label<'a>(
+    row: &'a Row,
+    field: &'a Field,
+    only: bool,
+) -> Result<Option<(&'a str, &'a Value)>, String> {
+    let own = row.cell(field.name())?.map(|cell| (field.name(), cell));
+    if own.is_some() || !only {
+        return Ok(own);
+    }
+    Ok(row.cell(LABEL)?.map(|cell| (LABEL, cell)))
+}
