@@ -43,6 +43,12 @@ pub enum FaultKind {
     Forbidden,
     /// No such route or resource.
     NotFound,
+    /// The route does not take the method.
+    MethodNotAllowed,
+    /// The request did not arrive in time.
+    TimedOut,
+    /// The request clashes with what was done before.
+    Conflict,
     /// The body is over the size limit.
     BodyTooLarge,
     /// The body's type or encoding is not supported.
@@ -91,6 +97,9 @@ impl Fault {
             (Invalid | Unreadable | UnknownModel | TooMany | TooLong, _) => 400,
             (Unauthorized, _) => 401,
             (Forbidden, _) => 403,
+            (MethodNotAllowed, _) => 405,
+            (TimedOut, _) => 408,
+            (Conflict, _) => 409,
             (BodyTooLarge, _) => 413,
             (UnsupportedMedia, _) => 415,
             (Overloaded, _) => 429,
@@ -113,6 +122,9 @@ impl Fault {
             Unauthorized => (REQUEST, "invalid_api_key", "authentication_error"),
             Forbidden => (REQUEST, "forbidden", "permission_error"),
             NotFound => (REQUEST, "not_found", USAGE),
+            MethodNotAllowed => (REQUEST, "method_not_allowed", USAGE),
+            TimedOut => (REQUEST, "request_timeout", USAGE),
+            Conflict => (REQUEST, "conflict", USAGE),
             BodyTooLarge => (REQUEST, "request_too_large", USAGE),
             UnsupportedMedia => (REQUEST, "unsupported_media_type", USAGE),
             Overloaded => (
