@@ -69,8 +69,9 @@ impl Strip {
     pub fn new(rows: QuantizedRows) -> Self {
         assert!(is_available() && rows.scales.len().is_multiple_of(PANEL));
         // SAFETY: the CPU has the instructions, as checked above.
+        let blocks = unsafe { pack(rows) };
         Self {
-            blocks: unsafe { pack(rows) },
+            blocks,
             scales: rows.scales.to_vec(),
         }
     }

@@ -130,6 +130,9 @@ impl Kernel {
     }
 }
 
+/// Takes a strip's index, its bias and its output.
+type MultiplyStrip<'a> = dyn Fn(usize, &[f32], &mut [f32]) + Sync + 'a;
+
 /// Memory for the rows that enter a dense layer.
 #[derive(Default)]
 pub(crate) struct Input {
@@ -217,7 +220,7 @@ impl Linear {
         let stride = strips::stride(self.strip_width);
         let (values, strip_len) =
             output.reshaped(self.bias.len() / stride, self.strip_width, count);
-        let mut each_strip = |multiply: &(dyn Fn(usize, &[f32], &mut [f32]) + Sync)| {
+        let mut each_strip = |multiply: &MultiplyStrip| {
             let strips = values
                 .par_chunks_mut(strip_len)
                 .zip(self.bias.par_chunks(stride));
