@@ -1,0 +1,270 @@
+//! The built-in model as its users hold it: a name, some settings, and the checkpoints behind it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use adjure_core::text::quoted;
+use adjure_core::{Abilities, Content, InputError, Model, ModelError, Reply, Request};
+use adjure_engine::Precision;
+use async_trait::async_trait;
+use serde_json::Value;
+use tokio::sync::OnceCell;
+
+use crate::asking::{Asking, Features};
+use crate::checkpoint::Lazy;
+use crate::encoder::{ENCODERS, Encoder};
+use crate::entailer::{ENTAILERS, Entailer};
+use crate::hub::{Checkpoint, Download, Role, Source, Watcher};
+use crate::queue::{CONCURRENCY, Door};
+use crate::{Result, method, render};
+
+/// The most tokens that one request may make the models read, unless changed.
+pub const DEFAULT_MAX_TOKENS: usize = 65_536;
+
+const NAME: &str = "local";
+
+/// The built-in model. It is cheap to make and to clone, and needs a Tokio runtime.
+#[derive(Clone)]
+pub struct LocalModel {
+    name: Arc<str>,
+    /// The checkpoints that replace built-in ones.
+    named: Arc<[Source]>,
+    precision: Precision,
+    pub(crate) max_tokens: usize,
+    watcher: Option<Watcher>,
+    parts: Arc<OnceCell<Parts>>,
+    door: Arc<Door>,
+}
+
+pub(crate) struct Parts {
+    pub entailer: Arc<Lazy<Entailer>>,
+    pub encoder: Arc<Lazy<Encoder>>,
+}
+
+impl LocalModel {
+    /// The model `local`. It runs in int8 unless `ADJURE_PRECISION` is `f32`.
+    pub fn new() -> Self {
+        let precision = match std::env::var("ADJURE_PRECISION") {
+            Ok(word) if word.eq_ignore_ascii_case("f32") => Precision::F32,
+            _ => Precision::Int8,
+        };
+        Self {
+            name: NAME.into(),
+            named: Arc::default(),
+            precision,
+            max_tokens: DEFAULT_MAX_TOKENS,
+            watcher: None,
+            parts: Arc::default(),
+            door: Arc::default(),
+        }
+    }
+
+    /// Whether `name` is `local` or starts with `local:`.
+    pub fn is_name(name: &str) -> bool {
+        name.split(':').next() == Some(NAME)
+    }
+
+    /// The model `local` or `local:<hub id or folder>`.
+    ///
+    /// The named checkpoint replaces the entailment model if it is a classifier, and the sentence
+    /// encoder if not. Two names with a comma between them replace both.
+    pub fn named(name: &str) -> Result<Self> {
+        let named = match name.split_once(':') {
+            None if name == NAME => Vec::new(),
+            Some((NAME, rest)) => match (Source::parse(rest), rest.split_once(',')) {
+                (Err(_), Some((a, b))) => vec![Source::parse(a.trim())?, Source::parse(b.trim())?],
+                (source, _) => vec![source?],
+            },
+            _ => {
+                return Err(ModelError::Setup(format!(
+                    "{} is not a built-in model; use `local` or `local:<hub id or folder>`",
+                    quoted(name)
+                )));
+            }
+        };
+        Ok(Self {
+            name: name.into(),
+            named: named.into(),
+            ..Self::new()
+        })
+    }
+
+    /// Sets the arithmetic. `F32` is slower and takes more memory.
+    pub fn with_precision(self, precision: Precision) -> Self {
+        Self {
+            precision,
+            parts: Arc::default(),
+            ..self
+        }
+    }
+
+    /// Sets the most tokens that one request may make the models read, over all its questions.
+    pub fn with_max_tokens(self, max_tokens: usize) -> Self {
+        Self { max_tokens, ..self }
+    }
+
+    /// Calls `watcher` as files are downloaded. Its last call for a file has `done == total`.
+    pub fn with_progress(self, watcher: impl Fn(&Download) + Send + Sync + 'static) -> Self {
+        Self {
+            watcher: Some(Arc::new(watcher)),
+            ..self
+        }
+    }
+
+    /// Fetches and loads both checkpoints now, so that the first request is quick.
+    pub async fn warm(&self) -> Result<()> {
+        self.pull().await?;
+        let (parts, watcher) = (self.parts().await?, self.watcher());
+        tokio::try_join!(parts.entailer.load(watcher), parts.encoder.load(watcher)).map(drop)
+    }
+
+    /// Fetches whatever is not yet on this machine, and loads nothing.
+    pub async fn pull(&self) -> Result<Vec<Checkpoint>> {
+        let parts = self.parts().await?;
+        parts.entailer.fetch(self.watcher()).await?;
+        parts.encoder.fetch(self.watcher()).await?;
+        Ok(self.list())
+    }
+
+    /// The checkpoints that this model uses. It makes no network call.
+    pub fn list(&self) -> Vec<Checkpoint> {
+        let mut list: Vec<_> = self.named.iter().map(|s| s.describe(None)).collect();
+        for role in [Role::Entailment, Role::SentenceEncoder] {
+            if self.named.len() < 2 && list.iter().all(|other| other.role != Some(role)) {
+                list.push(Source::built_in(role).describe(Some(role)));
+            }
+        }
+        list.sort_by_key(|checkpoint| checkpoint.role != Some(Role::Entailment));
+        list
+    }
+
+    /// Names the checkpoints and the method. Vectors and features from another identity differ.
+    pub async fn identity(&self) -> Result<String> {
+        let parts = self.parts().await?;
+        let entailer = parts.entailer.source.identity()?;
+        let encoder = parts.encoder.source.identity()?;
+        Ok(format!(
+            "{entailer} + {encoder}, method {}",
+            method::VERSION
+        ))
+    }
+
+    /// The unit-length sentence vector of a state. A long text gives the mean over its windows.
+    ///
+    /// It counts as a request, so it can be refused with [`ModelError::Overloaded`].
+    pub async fn vector(&self, state: &Content) -> Result<Vec<f32>> {
+        let _place = self.door.enter(0)?;
+        Ok(self.vectors(std::slice::from_ref(state)).await?.remove(0))
+    }
+
+    /// The [`vector`](Self::vector) of each state. It waits for its turn however busy the queue is.
+    pub async fn vectors(&self, states: &[Content]) -> Result<Vec<Vec<f32>>> {
+        let mut vectors = Vec::with_capacity(states.len());
+        for states in states.chunks(256) {
+            let texts = states.iter().map(|state| self.text(state));
+            let texts = texts.collect::<Result<_>>()?;
+            vectors.extend(Asking::new(self).await?.vectors(texts).await?);
+        }
+        Ok(vectors)
+    }
+
+    /// Why the sentence encoder cannot read a state, if it cannot. It loads no weights.
+    pub async fn unreadable(&self, state: &Content) -> Result<Option<String>> {
+        let text = self.text(state)?;
+        Asking::new(self).await?.unreadable(&text).await
+    }
+
+    /// The numbers behind each answer, for a learned head. See [`Features`].
+    pub async fn features(&self, request: &Request) -> Result<Features> {
+        Ok(self.ask_with_features(request).await?.1)
+    }
+
+    /// The answers and their [`features`](Self::features), from one pass.
+    pub async fn ask_with_features(&self, request: &Request) -> Result<(Reply, Features)> {
+        let text = self.text(&request.state)?;
+        let plans = method::plans(&request.questions, self.max_tokens)?;
+        let _place = self.door.enter(method::rough_tokens(&text, &plans))?;
+        Asking::new(self).await?.answer(text, plans).await
+    }
+
+    fn text(&self, state: &Content) -> Result<String> {
+        InputError::check(state).map_err(|error| ModelError::Rejected(error.to_string()))?;
+        let text = render(state);
+        method::check_bytes(text.len(), self.max_tokens)?;
+        Ok(text)
+    }
+
+    pub(crate) fn watcher(&self) -> Option<&Watcher> {
+        self.watcher.as_ref()
+    }
+
+    pub(crate) async fn parts(&self) -> Result<&Parts> {
+        let find = || async {
+            let mut roles = Vec::new();
+            for source in self.named.iter() {
+                roles.push(source.role(self.watcher()).await?);
+            }
+            if let [a, b] = roles[..]
+                && a == b
+            {
+                return Err(ModelError::Setup(format!(
+                    "both checkpoints of `{}` have the role `{a}`; name one for each role",
+                    self.name
+                )));
+            }
+            let source = |role| match roles.iter().position(|other| *other == role) {
+                Some(i) => self.named[i].clone(),
+                None => Source::built_in(role),
+            };
+            Ok(Parts {
+                entailer: Lazy::on(&ENTAILERS, source(Role::Entailment), self.precision),
+                encoder: Lazy::on(&ENCODERS, source(Role::SentenceEncoder), self.precision),
+            })
+        };
+        self.parts.get_or_try_init(find).await
+    }
+}
+
+impl Default for LocalModel {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for LocalModel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LocalModel")
+            .field("name", &self.name)
+            .field("precision", &self.precision)
+            .finish_non_exhaustive()
+    }
+}
+
+#[async_trait]
+impl Model for LocalModel {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn endpoint(&self) -> &str {
+        NAME
+    }
+
+    fn abilities(&self) -> Abilities {
+        Abilities {
+            concurrency: CONCURRENCY,
+            ..Abilities::default()
+        }
+    }
+
+    async fn ask(&self, request: &Request) -> Result<Reply> {
+        Ok(self.ask_with_features(request).await?.0)
+    }
+
+    fn show(&self, request: &Request) -> Result<Value> {
+        let plans = method::plans(&request.questions, self.max_tokens)?;
+        let shown = plans.iter().map(|(id, plan)| (id.clone(), plan.show()));
+        let questions = Value::Object(shown.collect());
+        Ok(serde_json::json!({"text": self.text(&request.state)?, "questions": questions}))
+    }
+}
