@@ -46,9 +46,9 @@ impl Tokens {
                 tokens.spelled.insert(id, tokens.encode(&spaced)?);
             }
             // An English vocabulary spells these out, or drops each as one unknown token.
-            let foreign = tokens.encode("время είναι nicht również")?;
+            let foreign = tokens.encode("который είναι również ważne")?;
             let distinct: std::collections::HashSet<_> = foreign.iter().collect();
-            tokens.multilingual = foreign.len() <= 8 && distinct.len() >= 4;
+            tokens.multilingual = foreign.len() <= 7 && distinct.len() >= 4;
             Ok(tokens)
         };
         read().map_err(|error| unreadable(path, error))

@@ -11,7 +11,6 @@ macro_rules! class {
         std::sync::LazyLock::new(|| $words.split_whitespace().collect())
     };
 }
-pub(crate) use class;
 
 pub static BE: Class = class!("is are was were am");
 pub static DO: Class = class!("do does did");
