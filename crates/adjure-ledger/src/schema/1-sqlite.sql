@@ -1,0 +1,4 @@
+-- Each record's words and facets, by position. It serves every filter, in either order.
+CREATE VIRTUAL TABLE adjure_search USING fts5 (
+    words, content = '', contentless_delete = 1, detail = none, tokenize = 'ascii'
+);
