@@ -67,6 +67,22 @@ table! {
         pub keep: Vec<String>,
         /// The row's own id.
         pub id: Option<String>,
+        /// What is hidden from the model and the record.
+        pub mask: MaskDef,
+    }
+}
+
+table! {
+    /// What is replaced by `***` before an input is sent or stored.
+    pub struct MaskDef {
+        /// Passwords, tokens and keys, found by their names and their forms.
+        pub secrets: bool,
+        /// Environment variables whose values are masked wherever they stand.
+        #[serde(deserialize_with = "one_or_many")]
+        pub env: Vec<String>,
+        /// Regular expressions. Their groups are masked, or with none the whole match.
+        #[serde(deserialize_with = "one_or_many")]
+        pub patterns: Vec<String>,
     }
 }
 

@@ -65,11 +65,13 @@ impl InputError {
 }
 
 impl Decision {
-    /// Picks out of `input` what the model reads and what the record keeps.
+    /// Picks out of `input` what the model reads and what the record keeps, both masked.
     ///
     /// Of an object the model reads the fields in `input.text`, or else `text`, or else every
     /// field but those in `input.keep` and `input.id`.
-    pub fn prepare(&self, input: Value) -> Result<Input, InputError> {
+    pub fn prepare(&self, mut input: Value) -> Result<Input, InputError> {
+        self.mask
+            .apply(&mut input, self.definition().input.id.as_deref());
         let Value::Object(object) = input else {
             InputError::check(&input)?;
             let (state, kept, id) = (input.clone(), input, None);

@@ -20,6 +20,7 @@ mod file;
 pub mod gate;
 mod input;
 mod instructions;
+mod mask;
 mod model;
 mod probability;
 mod proposal;
@@ -28,12 +29,13 @@ mod reading;
 mod record;
 mod review;
 mod rules;
+mod schema;
 pub mod text;
 
 pub use answer::{Answer, AnswerError, Answers, Estimate};
 pub use decision::{Certification, Decision, Provenance, ROUTE};
 pub use definition::{
-    ConfidenceSource, Definition, GateDef, HandoffCause, HandoffDef, InputDef, ModelSpec,
+    ConfidenceSource, Definition, GateDef, HandoffCause, HandoffDef, InputDef, MaskDef, ModelSpec,
     OnTimeout, OnUncertain, QuestionDef, QuestionType, ReviewDef, RouteDef, RoutingDef, RuleDef,
     Timeout,
 };
@@ -53,3 +55,4 @@ pub use record::{
 };
 pub use review::{Review, ReviewError};
 pub use rules::RuleError;
+pub use schema::Schema;

@@ -119,7 +119,7 @@ impl Field {
     }
 
     /// The reading of a value that a person gave, which counts as certain.
-    pub(crate) fn certain(&self, value: Value) -> Reading {
+    pub fn certain(&self, value: Value) -> Reading {
         let picks = self.picks(&value);
         let mut probabilities: Vec<f64> = (0..self.outcomes().len())
             .map(|i| f64::from(picks.contains(&i)))

@@ -10,7 +10,10 @@ use crate::{
 };
 
 /// The most questions in a decision, counting each option of a `multi`.
-const MAX_QUESTIONS: usize = 1000;
+pub(crate) const MAX_QUESTIONS: usize = 1000;
+
+/// The names that rules use for other things than questions.
+pub(crate) const RULE_NAMES: [&str; 4] = ["p", "confidence", "score", "input"];
 
 type Checked = Result<(), DefinitionError>;
 
@@ -44,7 +47,7 @@ pub(super) fn names(definition: &Definition) -> Checked {
         if name.split('.').count() > 16 {
             return refuse(&path, "a name has at most 16 dotted parts");
         }
-        if ["p", "confidence", "score", "input"].contains(&root) {
+        if RULE_NAMES.contains(&root) {
             return refuse(
                 &path,
                 format!("rules use the name `{root}`; rename the question"),

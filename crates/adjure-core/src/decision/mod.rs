@@ -9,9 +9,11 @@ use indexmap::IndexMap;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+pub(crate) use check::{MAX_QUESTIONS, RULE_NAMES};
 pub use judge::{Certification, Provenance};
 
 use crate::instructions::Setting;
+use crate::mask::Mask;
 use crate::rules::Rules;
 use crate::{Definition, DefinitionError, Field, QuestionDef, QuestionType, Questions, Values};
 
@@ -29,6 +31,7 @@ pub struct Decision {
     first: Arc<Questions>,
     by_route: IndexMap<String, Arc<Questions>>,
     rules: Rules,
+    pub(crate) mask: Mask,
 }
 
 impl Decision {
@@ -75,6 +78,7 @@ impl Decision {
             },
             by_route: by_route.collect(),
             rules: Rules::compile(&definition, &fields)?,
+            mask: Mask::new(&definition.input.mask)?,
             route_field,
             fields,
             definition,
