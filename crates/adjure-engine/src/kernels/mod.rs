@@ -6,6 +6,8 @@ mod decode;
 pub(crate) mod library;
 mod quantize;
 mod rotation;
+#[cfg(test)]
+mod tests;
 pub(crate) mod tiles;
 
 use std::ops::{Deref, DerefMut};

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use adjure_engine::Sequence;
+use adjure_engine::{MarkedSequence, Sequence};
 use serde::Deserialize;
 use serde_json::Value;
 use tempfile::TempDir;
@@ -15,19 +15,44 @@ pub fn reference(name: &str) -> PathBuf {
 }
 
 /// The inputs of a reference file, and the outputs that belong to them.
-pub fn cases(name: &str) -> (Vec<Sequence>, Vec<Vec<f32>>) {
+pub fn marked_cases(name: &str) -> (Vec<MarkedSequence>, Vec<Vec<f32>>) {
     #[derive(Deserialize)]
     struct Case {
         ids: Vec<u32>,
         second_segment: usize,
+        #[serde(default)]
+        markers: Vec<usize>,
+        #[serde(default)]
+        kind: usize,
         output: Vec<f32>,
     }
     let cases: Vec<Case> =
         serde_json::from_slice(&fs::read(reference(&format!("{name}.json"))).unwrap()).unwrap();
-    cases
-        .into_iter()
-        .map(|case| (Sequence::pair(case.ids, case.second_segment), case.output))
-        .unzip()
+    let split = |Case {
+                     ids,
+                     second_segment,
+                     markers,
+                     kind,
+                     output,
+                 }| {
+        (
+            MarkedSequence {
+                sequence: Sequence::pair(ids, second_segment),
+                markers,
+                kind,
+            },
+            output,
+        )
+    };
+    cases.into_iter().map(split).unzip()
+}
+
+pub fn cases(name: &str) -> (Vec<Sequence>, Vec<Vec<f32>>) {
+    let (marked, outputs) = marked_cases(name);
+    (
+        marked.into_iter().map(|marked| marked.sequence).collect(),
+        outputs,
+    )
 }
 
 pub fn largest_difference(actual: &[Vec<f32>], expected: &[Vec<f32>]) -> f32 {
@@ -85,19 +110,28 @@ pub fn sentences() -> PathBuf {
     )
 }
 
-/// A copy of a tiny checkpoint, with some settings replaced.
+/// A copy of a tiny checkpoint, with some settings of `config.json` replaced.
 pub fn edited(name: &str, settings: Value) -> TempDir {
+    edited_file(name, "config.json", settings)
+}
+
+pub fn edited_file(name: &str, edited: &str, settings: Value) -> TempDir {
     let (source, folder) = (reference(name), TempDir::new().unwrap());
-    fs::copy(
-        source.join("model.safetensors"),
-        folder.path().join("model.safetensors"),
-    )
-    .unwrap();
+    fs::create_dir(folder.path().join("encoder")).unwrap();
+    let files = [
+        "model.safetensors",
+        "config.json",
+        "encoder/config.json",
+        "rl_agent_config.json",
+    ];
+    for file in files.into_iter().filter(|file| source.join(file).exists()) {
+        fs::copy(source.join(file), folder.path().join(file)).unwrap();
+    }
     let mut config: Value =
-        serde_json::from_slice(&fs::read(source.join("config.json")).unwrap()).unwrap();
+        serde_json::from_slice(&fs::read(source.join(edited)).unwrap()).unwrap();
     for (key, value) in settings.as_object().unwrap() {
         config[key] = value.clone();
     }
-    fs::write(folder.path().join("config.json"), config.to_string()).unwrap();
+    fs::write(folder.path().join(edited), config.to_string()).unwrap();
     folder
 }

@@ -1,6 +1,9 @@
-use adjure_engine::{Classifier, Precision, SentenceEncoder, Sequence};
+use adjure_engine::{Classifier, MarkerModel, Precision, SentenceEncoder, Sequence};
+use serde_json::json;
 
-use crate::checkpoints::{cases, entailment, largest_difference, reference, sentences};
+use crate::checkpoints::{
+    cases, edited_file, entailment, largest_difference, marked_cases, reference, sentences,
+};
 
 #[track_caller]
 fn assert_within(limit: f32, actual: &[Vec<f32>], expected: &[Vec<f32>]) {
@@ -73,4 +76,34 @@ fn an_answer_is_the_same_in_any_batch_on_any_number_of_threads() {
         }
         assert!(model.logits(&[]).unwrap().is_empty());
     }
+}
+
+#[test]
+fn marker_logits_match_laya_in_both_option_layouts() {
+    for layout in ["sequential", "parallel"] {
+        let folder = edited_file(
+            "tiny-laya",
+            "rl_agent_config.json",
+            json!({"option_layout": layout}),
+        );
+        let (sequences, expected) = marked_cases(&format!("tiny-laya-{layout}"));
+        for (precision, limit) in [(Precision::F32, 1e-4), (Precision::Int8, 0.1)] {
+            let model = MarkerModel::load(folder.path(), precision).unwrap();
+            assert_eq!((model.max_tokens(), model.vocab_size()), (150, 50));
+            assert_within(limit, &model.logits(&sequences).unwrap(), &expected);
+        }
+    }
+}
+
+#[test]
+fn modernbert_settings_from_transformers_4_mean_the_same() {
+    let (sequences, expected) = marked_cases("tiny-laya-sequential");
+    let difference = |theta: f32| {
+        let settings =
+            json!({"layer_types": [], "rope_parameters": null, "local_rope_theta": theta});
+        let folder = edited_file("tiny-laya", "encoder/config.json", settings);
+        let model = MarkerModel::load(folder.path(), Precision::F32).unwrap();
+        largest_difference(&model.logits(&sequences).unwrap(), &expected)
+    };
+    assert!(difference(10_000.0) < 1e-4 && difference(10.0) > 1e-3);
 }

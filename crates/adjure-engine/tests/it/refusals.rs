@@ -1,7 +1,10 @@
 use std::fs;
 use std::path::Path;
 
-use adjure_engine::{Classifier, Error, Precision, SentenceEncoder, Sequence, check_architecture};
+use adjure_engine::{
+    Classifier, Error, MarkedSequence, MarkerModel, Precision, SentenceEncoder, Sequence,
+    check_architecture,
+};
 use serde_json::json;
 
 use crate::checkpoints::{edited, reference};
@@ -168,4 +171,24 @@ fn pooling_follows_the_checkpoint_or_is_refused() {
     )
     .unwrap();
     assert!(vector(modes[0], &[1]).unwrap_err().contains("`Dense`"));
+}
+
+#[test]
+fn misplaced_markers_are_refused() {
+    let model = MarkerModel::load(&reference("tiny-laya"), Precision::Int8).unwrap();
+    for (markers, second_segment, kind) in [
+        (vec![], 5, 0),
+        (vec![2, 1], 5, 0),
+        (vec![4], 5, 0),
+        (vec![1], 7, 0),
+        (vec![1], 5, 3),
+    ] {
+        let sequence = Sequence::pair(vec![1; 6], second_segment);
+        let result = model.logits(&[MarkedSequence {
+            sequence,
+            markers,
+            kind,
+        }]);
+        assert!(matches!(result, Err(Error::BadMarkers)));
+    }
 }

@@ -1,6 +1,6 @@
-"""Writes the outputs of `transformers` that the engine's tests compare with.
+"""Writes the outputs of `transformers` and `laya` that the engine's tests compare with.
 
-Run it with torch and transformers installed. It rewrites the files beside it.
+Run it with torch, transformers and laya installed. It rewrites the files beside it.
 """
 
 import json
@@ -9,9 +9,14 @@ from typing import Any
 
 import torch
 import transformers as hf
+from laya.common import DecisionModel, parallel_layout
+from safetensors.torch import save_file
 
 HERE = Path(__file__).parent
-ENTAILMENT = ("MoritzLaurer/deberta-v3-base-zeroshot-v2.0", "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8")
+ENTAILMENT = (
+    "MoritzLaurer/deberta-v3-base-zeroshot-v2.0",
+    "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8",
+)
 SENTENCES = ("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41")
 
 LETTER = (
@@ -70,6 +75,39 @@ def seeded(name: str, kind: Any, config: Any, dtype: torch.dtype) -> None:
     write(HERE / f"{name}.json", [case(model, ids, len(ids) // 2) for ids in sequences])
 
 
+def seeded_laya() -> None:
+    """A tiny Laya-format checkpoint, read in both of the package's option layouts."""
+    torch.manual_seed(0)
+    special = {f"{name}_token_id": 0 for name in ("pad", "bos", "eos", "cls", "sep")}
+    sizes = {"hidden_size": 16, "intermediate_size": 24, "num_attention_heads": 2}
+    config = hf.AutoConfig.for_model(
+        "modernbert", **special, **sizes, vocab_size=50, num_hidden_layers=4, local_attention=12
+    )
+    model = DecisionModel(hf.AutoModel.from_config(config)).eval()
+    for parameter in model.parameters():
+        parameter.add_(0.2 * torch.randn_like(parameter))
+    folder = HERE / "tiny-laya"
+    config.save_pretrained(folder / "encoder")
+    save_file(model.half().state_dict(), folder / "model.safetensors")
+    (folder / "rl_agent_config.json").write_text('{"head_layers": 2, "max_len": 150}\n')
+    model.float()
+    cases: dict[str, list[Case]] = {"sequential": [], "parallel": []}
+    for kind, (markers, second_segment, length) in enumerate(
+        [([1], 3, 3), ([4, 9, 11, 30], 36, 61), ([7, 12], 20, 150)]
+    ):
+        ids = torch.randint(1, 50, (1, length))
+        marked = torch.tensor([markers])
+        inputs = (ids, torch.ones_like(ids), marked, marked > 0, torch.tensor([kind]))
+        places = parallel_layout(markers, second_segment, length)
+        for layout, extra in ("sequential", {}), ("parallel", places):
+            logits, _ = model(*inputs, **{key: torch.tensor([row]) for key, row in extra.items()})
+            output = [round(value, 6) for value in logits[0].tolist()]
+            sequence = {"ids": ids[0].tolist(), "second_segment": second_segment}
+            cases[layout].append({**sequence, "markers": markers, "kind": kind, "output": output})
+    for layout, results in cases.items():
+        write(HERE / f"tiny-laya-{layout}.json", results)
+
+
 def main() -> None:
     torch.set_grad_enabled(False)
     classifier = hf.AutoModelForSequenceClassification
@@ -96,6 +134,7 @@ def main() -> None:
         share_att_key=False,
     )
     seeded("tiny-deberta", hf.DebertaV2ForSequenceClassification, deberta, torch.float16)
+    seeded_laya()
 
 
 if __name__ == "__main__":
