@@ -14,7 +14,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use adjure_core::{Abilities, Answer, Model, ModelError, ModelSpec, Questions, Reply, Request};
+use adjure_core::{Abilities, Answer, Model, ModelError, ModelSpec, Reply, Request};
 use adjure_wire::{Complaint, decisions, parse_reply, system_one};
 use async_trait::async_trait;
 use futures_util::future::try_join_all;
@@ -70,7 +70,7 @@ impl Remote {
             back_end,
             model,
             transport: Transport::new(target, settings),
-            takes_temperature: true.into(),
+            takes_temperature: (back_end == BackEnd::Chat).into(),
         })
     }
 
@@ -88,11 +88,12 @@ impl Remote {
         }
     }
 
-    fn read(&self, body: &[u8], questions: &Questions) -> Result<Reply, ModelError> {
+    fn read(&self, body: &[u8], request: &Request) -> Result<Reply, ModelError> {
+        let questions = &request.questions;
         match self.back_end {
             BackEnd::SystemOne | BackEnd::TypeSafe => system_one::read_reply(body, questions),
             BackEnd::Decisions => decisions::read_reply(body, questions),
-            BackEnd::Chat => chat::read_reply(body, questions),
+            BackEnd::Chat => chat::read_reply(body, request),
         }
     }
 
@@ -113,7 +114,7 @@ impl Remote {
 
     async fn ask_once(&self, request: &Request) -> Result<Reply, ModelError> {
         let read = |body: &[u8]| {
-            self.read(body, &request.questions).map_err(|error| {
+            self.read(body, request).map_err(|error| {
                 let complaint = Complaint::read(body);
                 match complaint.status {
                     Some(status) => Failure::status(status, complaint),
@@ -121,8 +122,9 @@ impl Remote {
                 }
             })
         };
+        let greedy = self.takes_temperature.load(Ordering::Relaxed);
         let mut result = self.transport.post(self.write(request), read).await;
-        if self.back_end == BackEnd::Chat
+        if greedy
             && let Err(Failure::Status(refusal)) = &result
             && refusal.is_about("temperature")
         {
