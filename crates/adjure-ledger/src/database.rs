@@ -171,3 +171,27 @@ impl Transaction<'_> {
         self.database.in_time(self.inner.commit()).await
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::{Error, Ledger};
+
+    #[tokio::test]
+    async fn a_full_disk_is_named_and_loses_nothing() {
+        let folder = tempfile::tempdir().unwrap();
+        let place = folder.path().join("adjure.db").display().to_string();
+        let ledger = Ledger::open(&place).await.unwrap();
+        let store = async |text: &str| ledger.update_state("d", "s", |_| text.to_owned()).await;
+        let limit = async |pages| {
+            let pragma = format!("PRAGMA max_page_count = {pages}");
+            ledger.database.maintain::<()>(&pragma).await.unwrap()
+        };
+        store("kept").await.unwrap();
+        limit(1).await;
+        let large = "x".repeat(100_000);
+        assert_eq!(store(&large).await, Err(Error::Full { place }));
+        assert_eq!(ledger.state("d", "s").await, Ok(Some("kept".to_owned())));
+        limit(1000).await;
+        assert_eq!(store(&large).await, Ok(large));
+    }
+}
