@@ -26,6 +26,28 @@ impl Default for Limits {
     }
 }
 
+impl Limits {
+    /// Reads a body as JSON that is nested no deeper than the limit.
+    pub fn parse(&self, body: &[u8]) -> Result<Value, Fault> {
+        let invalid = |message: String| Fault::new(FaultKind::Invalid, message);
+        let too_deep = || {
+            let limit = self.max_depth;
+            invalid(format!(
+                "the body is nested more than {limit} deep; flatten it"
+            ))
+        };
+        let body: Value =
+            serde_json::from_slice(body).map_err(|error| match error.to_string() {
+                cause if cause.starts_with("recursion limit") => too_deep(),
+                cause => invalid(format!("the body is not JSON: {cause}")),
+            })?;
+        if depth(&body) > self.max_depth {
+            return Err(too_deep());
+        }
+        Ok(body)
+    }
+}
+
 /// A request as a server received it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {
@@ -47,21 +69,7 @@ pub(crate) enum Echo {
 impl Call {
     /// Reads and checks a JSON body.
     pub fn read(protocol: Protocol, body: &[u8], limits: &Limits) -> Result<Self, Fault> {
-        let invalid = |message: String| Fault::new(FaultKind::Invalid, message);
-        let too_deep = || {
-            let limit = limits.max_depth;
-            invalid(format!(
-                "the body is nested more than {limit} deep; flatten it"
-            ))
-        };
-        let body: Value =
-            serde_json::from_slice(body).map_err(|error| match error.to_string() {
-                cause if cause.starts_with("recursion limit") => too_deep(),
-                cause => invalid(format!("the body is not JSON: {cause}")),
-            })?;
-        if depth(&body) > limits.max_depth {
-            return Err(too_deep());
-        }
+        let body = limits.parse(body)?;
         let body = Node::root(&body);
         if !body.value.is_object() {
             return Err(body.expected("an object"));

@@ -132,7 +132,7 @@ impl Fault {
                 "rate_limit_exceeded",
                 "rate_limit_error",
             ),
-            Unavailable => ("server_error", "model_unavailable", "server_error"),
+            Unavailable => ("server_error", "unavailable", "server_error"),
             Internal => ("server_error", "internal_error", "server_error"),
         };
         let message = &self.message;
