@@ -43,6 +43,22 @@ pub enum Error {
     /// A key was used again with another input.
     #[error("this key was already used for another input; give each input its own key")]
     KeyReused,
+    /// A record cannot be put in a typed decision's types.
+    #[error(
+        "record `{id}` does not fit this program's `{decision}`, as its questions or actions differ; read it from the ledger instead"
+    )]
+    ForeignRecord {
+        /// The record's id.
+        id: String,
+        /// The typed decision's name.
+        decision: String,
+    },
+    /// A review was awaited where nobody could answer it.
+    #[error("there is no ledger, so no reviewer can see this decision; add one with `with_ledger`")]
+    NoLedger,
+    /// A review of a record that is in no ledger was not accepted.
+    #[error(transparent)]
+    Review(#[from] adjure_core::ReviewError),
     /// The record could not be stored or read.
     #[cfg(feature = "ledger")]
     #[error(transparent)]
@@ -54,7 +70,7 @@ impl Error {
     pub fn is_bad_input(&self) -> bool {
         match self {
             Self::Read { .. } | Self::Definition { .. } | Self::Invalid(_) | Self::Input(_) => true,
-            Self::KeyReused => true,
+            Self::KeyReused | Self::ForeignRecord { .. } | Self::NoLedger | Self::Review(_) => true,
             Self::Model { source, .. } => source.is_bad_input(),
             #[cfg(feature = "ledger")]
             Self::Ledger(error) => error.kind() == adjure_ledger::ErrorKind::Invalid,

@@ -19,13 +19,20 @@
 //! | --- | --- | --- |
 //! | `local` | yes | The built-in model and its engine |
 //! | `ledger` | yes | Records and reviews on SQLite or PostgreSQL |
+//! | `otlp` | no | The export of spans to an OpenTelemetry collector |
 
+pub mod blocking;
 mod error;
 mod file;
 mod models;
 mod pipeline;
+#[cfg(feature = "otlp")]
+pub mod telemetry;
+pub mod testing;
+pub mod typed;
 
 pub use adjure_core::*;
+pub use adjure_derive::Decision;
 #[cfg(feature = "ledger")]
 pub use adjure_ledger::{self as ledger, Ledger};
 #[cfg(feature = "local")]
@@ -35,3 +42,4 @@ pub use error::Error;
 pub use file::load;
 pub use models::{ask, model};
 pub use pipeline::{Assessment, Decider};
+pub use typed::{Choice, Evidence, Outcome, Rubric, Rule, Typed, TypedDecider};

@@ -67,6 +67,11 @@ impl Schema {
         self.tree(route).map(Node::names)
     }
 
+    /// The key of an optional pick's extra option: `none`, with `_` added while it is taken.
+    pub fn none_key(is_taken: impl Fn(&str) -> bool) -> String {
+        question::free("none".into(), "_", is_taken)
+    }
+
     fn tree(&self, route: Option<&str>) -> Option<&Node> {
         (self.trees.get(&None)).or_else(|| self.trees.get(&route.map(String::from)))
     }

@@ -148,22 +148,18 @@ fn rubric(levels: &[Level<'_>]) -> Picked {
 
 fn choice(options: &[Alternative<'_>]) -> Picked {
     let taken: HashSet<_> = options.iter().filter_map(|o| o.value.as_str()).collect();
-    let free = |mut key: String, suffix: &str| {
-        while taken.contains(key.as_str()) {
-            key += suffix;
-        }
-        key
-    };
+    let is_taken = |key: &str| taken.contains(key);
     let (mut criteria, mut values) = (Map::new(), IndexMap::new());
     let (none, others): (Vec<_>, Vec<_>) = options.iter().partition(|o| o.value.is_null());
     for option in others.into_iter().chain(none) {
         let (key, description) = match option.value {
             Value::String(key) => (key.clone(), option.description),
-            Value::Number(n) if !n.is_f64() => {
-                (free(n.to_string(), " (number)"), option.description)
-            }
+            Value::Number(n) if !n.is_f64() => (
+                free(n.to_string(), " (number)", is_taken),
+                option.description,
+            ),
             Value::Null => (
-                free("none".into(), "_"),
+                super::Schema::none_key(is_taken),
                 option.description.or(Some(NONE_OF_THESE)),
             ),
             other => {
@@ -177,4 +173,12 @@ fn choice(options: &[Alternative<'_>]) -> Picked {
         values.insert(key, option.value.clone());
     }
     asked(QuestionType::Choice, criteria.into(), Form::Options(values))
+}
+
+/// `key`, with `suffix` added while it is taken.
+pub(super) fn free(mut key: String, suffix: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    while is_taken(&key) {
+        key += suffix;
+    }
+    key
 }
