@@ -30,6 +30,8 @@ mod pipeline;
 pub mod telemetry;
 pub mod testing;
 pub mod typed;
+#[cfg(feature = "ledger")]
+mod webhook;
 
 pub use adjure_core::*;
 pub use adjure_derive::Decision;
@@ -43,3 +45,5 @@ pub use file::load;
 pub use models::{ask, model};
 pub use pipeline::{Assessment, Decider};
 pub use typed::{Choice, Evidence, Outcome, Rubric, Rule, Typed, TypedDecider};
+#[cfg(feature = "ledger")]
+pub use webhook::{Flushed, WebhookError, Webhooks};
