@@ -47,7 +47,7 @@ pub struct Abilities {
     /// A further question costs less than a further request, so every route's questions are
     /// asked along with the route.
     pub asks_ahead: bool,
-    /// The most questions in one request.
+    /// The most questions that it answers in one go. It splits a larger request itself.
     pub max_questions: usize,
     /// How many requests at once keep it busy.
     pub concurrency: usize,

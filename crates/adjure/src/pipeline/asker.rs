@@ -79,7 +79,7 @@ impl Asker {
         questions.extend(Questions::clone(decision.asked(None)));
         let tokens: usize = sizes.iter().sum();
         // Fewer ids than questions means that two dotted names met.
-        (questions.len() == count && self.can_fill(&questions)).then(|| Ahead {
+        (questions.len() == count && count <= self.model.abilities().max_questions).then(|| Ahead {
             questions: questions.into(),
             waste: tokens - sizes.into_iter().min().unwrap_or_default(),
             tokens,
@@ -87,9 +87,7 @@ impl Asker {
     }
 
     pub fn can_fill(&self, questions: &Questions) -> bool {
-        let abilities = self.model.abilities();
-        questions.len() <= abilities.max_questions
-            && (abilities.writes_text || questions.values().all(|q| q.kind != Kind::Text))
+        self.model.abilities().writes_text || questions.values().all(|q| q.kind != Kind::Text)
     }
 
     /// The questions of the first request: the route, with whatever is worth asking ahead.
@@ -110,7 +108,7 @@ impl Asker {
 
     /// `questions` without those that this model cannot write an answer to.
     fn answerable(&self, questions: &Arc<Questions>) -> Arc<Questions> {
-        if self.model.abilities().writes_text || questions.values().all(|q| q.kind != Kind::Text) {
+        if self.can_fill(questions) {
             return questions.clone();
         }
         let others = questions

@@ -96,8 +96,8 @@ impl Decider {
         first: Heard,
     ) -> Result<Assessment, Error> {
         let from_route = self.picked(&self.first, &first)?;
-        let keeps_route = from_route.is_some()
-            && matches!(cause, HandoffCause::Unfillable | HandoffCause::Uncertain);
+        // Even after an outage a route that was picked stands, and so does any doubt about it.
+        let keeps_route = from_route.is_some() && cause != HandoffCause::UnsureRoute;
         let mut heard = if keeps_route {
             Heard::on_route_of(&first)
         } else {
