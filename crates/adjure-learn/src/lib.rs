@@ -1,1 +1,3 @@
 //! Metrics, calibration, heads and certificates for Adjure.
+
+pub mod metrics;
