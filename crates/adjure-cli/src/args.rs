@@ -1,6 +1,13 @@
 //! The arguments that several commands share.
 
+use std::path::Path;
+
+use adjure::{Decider, Ledger, ModelSpec};
 use encoding_rs::Encoding;
+
+use crate::error::Result;
+
+const DEFAULT_LEDGER: &str = "adjure.db";
 
 /// `--json`
 #[derive(clap::Args)]
@@ -19,10 +26,32 @@ pub struct LedgerArg {
         env = "ADJURE_LEDGER",
         // A URL may hold a password.
         hide_env_values = true,
-        default_value = "adjure.db",
+        default_value = DEFAULT_LEDGER,
         value_name = "PATH|URL"
     )]
     pub ledger: String,
+}
+
+impl LedgerArg {
+    /// Opens the ledger, making it if there is none.
+    pub async fn open(&self) -> Result<Ledger> {
+        Ok(Ledger::open(&self.ledger).await?)
+    }
+
+    pub async fn open_existing(&self) -> Result<Ledger> {
+        Ok(Ledger::open_existing(&self.ledger).await?)
+    }
+
+    /// What a suggested command needs in order to reach this ledger. It never shows a URL.
+    pub fn flag(&self) -> String {
+        let implied = std::env::var("ADJURE_LEDGER").unwrap_or(DEFAULT_LEDGER.into());
+        match &self.ledger {
+            place if *place == implied => String::new(),
+            place if place.contains("://") => " --ledger URL".into(),
+            place if place.contains(char::is_whitespace) => format!(" --ledger '{place}'"),
+            place => format!(" --ledger {place}"),
+        }
+    }
 }
 
 /// `--model`
@@ -31,6 +60,17 @@ pub struct ModelArg {
     /// The model to ask in place of the default or the file's, such as `system-one:nimble`
     #[arg(long, value_name = "NAME")]
     pub model: Option<String>,
+}
+
+impl ModelArg {
+    pub fn spec(&self) -> Option<ModelSpec> {
+        self.model.as_deref().map(Into::into)
+    }
+
+    /// Loads a decision file with this model in place of its own.
+    pub fn decider(&self, path: &Path) -> Result<Decider> {
+        Ok(Decider::load_with(path, self.spec())?)
+    }
 }
 
 /// How a file of rows or labels is read.

@@ -5,7 +5,8 @@ use std::io::{self, ErrorKind};
 use std::ops::Range;
 use std::path::Path;
 
-use adjure_core::{DefinitionError, ModelError, Status};
+use adjure::ledger::ErrorKind as LedgerFault;
+use adjure::{DefinitionError, ModelError, Status};
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, NamedSource};
 
 use crate::terminal::{BAD, paint, safe};
@@ -118,8 +119,12 @@ impl Error {
         self
     }
 
-    pub fn is_bad_input(&self) -> bool {
-        self.exit == Exit::BadInput
+    /// Adds what to do next.
+    pub fn then(mut self, advice: impl Display) -> Self {
+        if !self.message.is_empty() {
+            self.message = format!("{}; {advice}", self.message);
+        }
+        self
     }
 
     /// Prints the error and gives the exit code.
@@ -158,5 +163,30 @@ impl Display for Error {
 impl From<ModelError> for Error {
     fn from(error: ModelError) -> Self {
         Self::new(error.is_bad_input(), error)
+    }
+}
+
+impl From<adjure::Error> for Error {
+    fn from(error: adjure::Error) -> Self {
+        match error {
+            adjure::Error::Definition {
+                path,
+                source_text,
+                error,
+            } => Self::definition(&path, &source_text, &error),
+            adjure::Error::Ledger(error) => error.into(),
+            other => Self::new(other.is_bad_input(), other),
+        }
+    }
+}
+
+impl From<adjure::ledger::Error> for Error {
+    fn from(error: adjure::ledger::Error) -> Self {
+        let ours = [
+            LedgerFault::Unavailable,
+            LedgerFault::Unusable,
+            LedgerFault::Conflict,
+        ];
+        Self::new(!ours.contains(&error.kind()), error)
     }
 }

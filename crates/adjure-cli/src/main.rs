@@ -5,9 +5,14 @@ mod terminal;
 
 mod args;
 mod commands;
+mod digest;
+mod download;
 mod error;
+mod ledger;
+mod measure;
 mod print;
 mod table;
+mod text;
 
 use std::process::ExitCode;
 
@@ -37,6 +42,7 @@ Exit codes:
 
 fn main() -> ExitCode {
     let command = Cli::parse().command;
+    download::watch();
     let outcome = tokio::runtime::Runtime::new()
         .map_err(|error| error::Error::failed(format!("cannot start: {error}")))
         .and_then(|runtime| {

@@ -1,7 +1,7 @@
 //! A record, for people.
 
-use adjure_core::text::{apart, plain};
-use adjure_core::{Decision, Field, QuestionType, ROUTE, Record, Status};
+use adjure::text::{apart, plain};
+use adjure::{Decision, Field, QuestionType, ROUTE, Record, Status};
 use anstyle::Style;
 use serde_json::Value;
 
@@ -46,6 +46,19 @@ pub fn answers(decision: &Decision, record: &Record) -> Vec<String> {
     });
     let width = labels.max().unwrap_or_default();
     shown.iter().map(|a| a.paragraph(decision, width)).collect()
+}
+
+/// Prints what a model would be asked: one line for a program, or indented for people.
+pub fn request(request: &Value, json: bool) -> crate::error::Result<()> {
+    match json {
+        true => crate::terminal::say_json(request),
+        false => say!("{}", safe(&format!("{request:#}"))),
+    }
+}
+
+/// Enough of a record's id for `adjure review` to find it.
+pub fn short_id(record: &Record) -> String {
+    adjure::ledger::short_id(record.id)
 }
 
 /// The colour of a status.

@@ -136,6 +136,11 @@ pub fn columns(rows: &[Vec<String>]) -> String {
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
+pub fn indent(text: &str) -> String {
+    let line = |line| format!("  {line}").trim_end().to_owned();
+    text.lines().map(line).collect::<Vec<_>>().join("\n")
+}
+
 /// The heading of some [`columns`].
 pub fn heading<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> Vec<String> {
     let name = |name: T| paint(DIM, safe(name.as_ref()));

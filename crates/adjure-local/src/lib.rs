@@ -36,7 +36,7 @@ pub use adjure_engine::Precision;
 pub use asking::Features;
 pub use hub::{Checkpoint, Download, Role};
 pub use method::passages;
-pub use model::{DEFAULT_MAX_TOKENS, LocalModel};
+pub use model::{DEFAULT_MAX_TOKENS, LocalModel, on_download};
 pub use render::render;
 
 type Result<T, E = adjure_core::ModelError> = std::result::Result<T, E>;

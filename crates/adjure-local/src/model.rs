@@ -18,6 +18,13 @@ use crate::hub::{Checkpoint, Download, Role, Source, Watcher};
 use crate::queue::{CONCURRENCY, Door};
 use crate::{Result, method, render};
 
+static WATCHER: std::sync::OnceLock<Watcher> = std::sync::OnceLock::new();
+
+/// Calls `watcher` as any model of this process downloads files. Only the first one given counts.
+pub fn on_download(watcher: impl Fn(&Download) + Send + Sync + 'static) {
+    WATCHER.get_or_init(|| Arc::new(watcher));
+}
+
 /// The most tokens that one request may make the models read, unless changed.
 pub const DEFAULT_MAX_TOKENS: usize = 65_536;
 
@@ -195,7 +202,7 @@ impl LocalModel {
     }
 
     pub(crate) fn watcher(&self) -> Option<&Watcher> {
-        self.watcher.as_ref()
+        self.watcher.as_ref().or(WATCHER.get())
     }
 
     pub(crate) async fn parts(&self) -> Result<&Parts> {

@@ -1,17 +1,35 @@
 //! The commands, one file each.
 
+mod ask;
+mod check;
 mod completions;
+mod decide;
+mod eval;
+mod init;
+mod models;
 
 use crate::error::{Exit, Result};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Ask(ask::Args),
+    Init(init::Args),
+    Check(check::Args),
+    Decide(decide::Args),
+    Eval(eval::Args),
+    Models(models::Args),
     Completions(completions::Args),
 }
 
 impl Command {
     pub async fn run(self) -> Result<Exit> {
         match self {
+            Self::Ask(args) => ask::run(args).await,
+            Self::Init(args) => init::run(&args),
+            Self::Check(args) => check::run(&args),
+            Self::Decide(args) => decide::run(args).await,
+            Self::Eval(args) => eval::run(args).await,
+            Self::Models(args) => models::run(args).await,
             Self::Completions(args) => completions::run(&args),
         }
     }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use adjure_core::is_blank;
-use adjure_core::text::{listed, plain, quoted};
+use adjure::is_blank;
+use adjure::text::{listed, plain, quoted};
 use serde_json::Value;
 
 use super::{Entry, Place, Source};

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use adjure_core::text::{listed, quoted};
-use adjure_core::{Decision, Field, QuestionType, Values, is_blank};
+use adjure::text::{listed, quoted};
+use adjure::{Decision, Field, QuestionType, Values, is_blank};
 use serde_json::Value;
 
 use super::header::folded;
@@ -84,7 +84,7 @@ pub async fn labels(path: &Path, decision: &Decision, args: &TableArgs) -> Resul
                     .fields_of(Some(&route))
                     .any(|field| field.name() == name)
             };
-            values.retain(|name, _| name == adjure_core::ROUTE || asked(name));
+            values.retain(|name, _| name == adjure::ROUTE || asked(name));
         }
         columns.get_or_insert(row.columns);
         if values.is_empty() {

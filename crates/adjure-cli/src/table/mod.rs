@@ -21,8 +21,8 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde_json::Value;
 
 pub use labels::{Labelled, labels};
-pub use rows::{Row, Rows};
-pub use write::{Format, Writer};
+pub use rows::{Row, Rows, Survey};
+pub use write::{Format, Writer, refuse_overwrite};
 
 use crate::args::TableArgs;
 use crate::error::{Error, Result};
@@ -125,6 +125,14 @@ impl Source {
 
 pub fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
+}
+
+/// Whether `path` is a file that is named as one of rows.
+pub fn is_table(path: &Path) -> bool {
+    let known = [
+        "csv", "tsv", "txt", "json", "jsonl", "ndjson", "xlsx", "xls", "ods",
+    ];
+    known.contains(&&*extension(path)) && path.is_file()
 }
 
 fn extension(path: &Path) -> String {

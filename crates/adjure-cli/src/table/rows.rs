@@ -4,15 +4,15 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use adjure_core::text::{listed, plain, quoted};
-use adjure_core::{Decision, is_blank};
+use adjure::text::{listed, plain, quoted};
+use adjure::{Decision, is_blank};
 use serde_json::{Map, Value, json};
-use sha2::{Digest, Sha256};
 use tokio::sync::mpsc;
 
 use super::header::{find, folded};
 use super::{Entry, Place, Source, is_stdin};
 use crate::args::TableArgs;
+use crate::digest::digest;
 use crate::error::{Error, Result};
 
 /// The start of the names of the columns that `decide` adds.
@@ -224,12 +224,7 @@ impl Row {
             .map(words)
             .collect();
         parts.sort_unstable();
-        let digest = Sha256::digest(json!([decision.version(), parts]).to_string());
-        let hex: String = digest[..16]
-            .iter()
-            .map(|byte| format!("{byte:02x}"))
-            .collect();
-        format!("row:{hex}")
+        format!("row:{}", digest(&json!([decision.version(), parts])))
     }
 
     /// The row's cells by name, for writing out again.

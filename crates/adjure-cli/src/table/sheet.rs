@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::BufReader;
 
-use adjure_core::text::{listed, plain, quoted, suggestion};
+use adjure::text::{listed, plain, quoted, suggestion};
 use calamine::{Data, Reader, SheetType, SheetVisible, Sheets, open_workbook_auto};
 use serde_json::Value;
 

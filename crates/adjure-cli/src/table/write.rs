@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use adjure_core::text::{plain, quoted};
+use adjure::text::{plain, quoted};
 use serde_json::{Map, Value};
 
 use super::{extension, is_stdin};
@@ -156,6 +156,34 @@ impl Drop for Writer {
             // It is named as partial, so one that cannot be removed misleads nobody.
             let _ = fs::remove_file(partial);
         }
+    }
+}
+
+/// Refuses to write to a file that the command also reads, by whatever name or link.
+pub fn refuse_overwrite<'a>(
+    output: &Path,
+    sources: impl IntoIterator<Item = &'a Path>,
+) -> Result<()> {
+    let real = |path: &Path| {
+        let path = if is_stdin(path) {
+            Path::new("/dev/stdin")
+        } else {
+            path
+        };
+        path.canonicalize().ok().filter(|path| path.is_file())
+    };
+    match real(output) {
+        Some(target)
+            if sources
+                .into_iter()
+                .any(|source| real(source).as_ref() == Some(&target)) =>
+        {
+            Err(Error::bad_input(format!(
+                "writing `{}` would replace a file that this command reads; name another",
+                output.display()
+            )))
+        }
+        _ => Ok(()),
     }
 }
 
