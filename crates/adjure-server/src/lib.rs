@@ -10,6 +10,7 @@ mod error;
 mod keys;
 mod models;
 mod observe;
+mod pages;
 mod payload;
 mod routes;
 mod server;

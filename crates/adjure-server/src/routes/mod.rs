@@ -42,6 +42,7 @@ pub(crate) fn router(app: App) -> Router {
         .route("/healthz", get(status::health))
         .route("/metrics", get(status::metrics))
         .route("/openapi.json", get(status::openapi))
+        .merge(crate::pages::router())
         .method_not_allowed_fallback(wrong_method)
         .fallback(no_route)
         .layer(layers)

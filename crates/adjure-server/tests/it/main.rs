@@ -4,6 +4,7 @@ mod access;
 mod connections;
 mod harness;
 mod limits;
+mod pages;
 mod protocols;
 mod records;
 mod status;
