@@ -79,6 +79,17 @@ impl Ledger {
         Ok(self.definitions.add(version, decision)?.decision)
     }
 
+    /// Every version of every decision that has been recorded, by name.
+    pub async fn definitions(&self) -> Result<Vec<Arc<Decision>>> {
+        let sql = Sql::new("SELECT version FROM adjure_definitions ORDER BY version");
+        let mut all = Vec::new();
+        for (version,) in self.database.rows::<(String,)>(sql).await? {
+            all.push(self.definition(&version).await?);
+        }
+        all.sort_by(|a, b| a.name().cmp(b.name()));
+        Ok(all)
+    }
+
     /// The versions that name their reviewers and leave `reviewer` out.
     pub(crate) async fn versions_closed_to(&self, reviewer: &str) -> Result<Vec<String>> {
         let sql = Sql::new("SELECT version FROM adjure_definitions WHERE has_reviewers = 1");

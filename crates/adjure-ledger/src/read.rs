@@ -115,6 +115,15 @@ impl Ledger {
         })
     }
 
+    /// How many records `filter` picks. Unlike a page, this takes longer the more there are.
+    pub async fn count(&self, filter: &Filter) -> Result<u64> {
+        self.sweep().await?;
+        let all = Page::first(isize::MAX as usize);
+        let picked = filter.select(self.database.dialect(), "position", all, |sql| sql);
+        let count: Option<(i64,)> = self.database.row(picked.count()).await?;
+        Ok(count.map_or(0, |(count,)| count as u64))
+    }
+
     /// Every record that `filter` picks, in constant memory. It reads a page at a time and holds
     /// no snapshot, so a slow consumer keeps nobody waiting.
     pub fn export(&self, filter: Filter) -> BoxStream<'static, Result<Record>> {

@@ -87,6 +87,12 @@ impl Sql {
         self.push(&format!("({marks})"))
     }
 
+    /// Counts the rows that this statement selects.
+    pub fn count(self) -> Self {
+        let text = format!("SELECT COUNT(*) FROM ({}) AS picked", self.text);
+        Self { text, ..self }
+    }
+
     /// `head VALUES (...), (...) tail` for any number of rows. The statements come in a few
     /// sizes only, so that they stay prepared.
     pub fn inserts(head: &str, rows: Vec<Vec<Arg>>, tail: &str) -> Vec<Self> {

@@ -34,6 +34,7 @@ async fn filters_combine(place: &str) {
             ..Filter::default()
         };
         change(&mut filter);
+        assert_eq!(ledger.count(&filter).await, Ok(expected.len() as u64));
         assert_eq!(
             inputs(&ledger, filter.clone()).await,
             expected,
