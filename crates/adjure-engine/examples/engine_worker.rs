@@ -1,4 +1,4 @@
-//! The engine's side of the benchmarks in `benchmarks/engine/`.
+//! The engine's side of the benchmarks in `benchmarks/peers/`.
 //!
 //! `engine_worker KIND PRECISION FOLDER` loads a model, then answers each line of its input,
 //! a JSON list of sequences. Every step prints a line with the time that it took.
@@ -7,9 +7,7 @@ use std::error::Error;
 use std::path::Path;
 use std::time::Instant;
 
-use adjure_engine::{
-    Classifier, MarkedSequence, MarkerModel, Precision, SentenceEncoder, Sequence,
-};
+use adjure_engine::{Classifier, MarkerModel, Precision, SentenceEncoder, Sequence};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -26,29 +24,30 @@ struct Item {
 }
 
 impl Item {
-    fn marked(self) -> MarkedSequence {
-        let sequence = Sequence::pair(self.ids, self.second_segment.unwrap_or(usize::MAX));
-        MarkedSequence {
-            sequence,
-            markers: self.markers,
-            kind: self.kind,
+    fn sequence(self) -> Sequence {
+        let Self {
+            ids,
+            second_segment,
+            markers,
+            kind,
+        } = self;
+        Sequence {
+            second_segment: second_segment.unwrap_or(ids.len()),
+            ids,
+            markers,
+            kind,
         }
-    }
-
-    fn plain(self) -> Sequence {
-        self.marked().sequence
     }
 }
 
-fn serve<T>(
+fn serve(
     started: Instant,
-    read: fn(Item) -> T,
-    run: impl Fn(&[T]) -> Result<Vec<Vec<f32>>, adjure_engine::Error>,
+    run: impl Fn(&[Sequence]) -> Result<Vec<Vec<f32>>, adjure_engine::Error>,
 ) -> Result<(), Box<dyn Error>> {
     println!("{}", json!({"seconds": started.elapsed().as_secs_f64()}));
     for line in std::io::stdin().lines() {
         let batch: Vec<Item> = serde_json::from_str(&line?)?;
-        let batch: Vec<_> = batch.into_iter().map(read).collect();
+        let batch: Vec<_> = batch.into_iter().map(Item::sequence).collect();
         let started = Instant::now();
         let outputs = run(&batch)?;
         let seconds = started.elapsed().as_secs_f64();
@@ -71,15 +70,15 @@ fn main() -> Result<(), Box<dyn Error>> {
     match kind.as_str() {
         "classifier" => {
             let model = Classifier::load(folder, precision)?;
-            serve(started, Item::plain, |batch| model.logits(batch))
+            serve(started, |batch| model.logits(batch))
         }
         "sentences" => {
             let model = SentenceEncoder::load(folder, precision)?;
-            serve(started, Item::plain, |batch| model.vectors(batch))
+            serve(started, |batch| model.vectors(batch))
         }
         "markers" => {
             let model = MarkerModel::load(folder, precision)?;
-            serve(started, Item::marked, |batch| model.logits(batch))
+            serve(started, |batch| model.logits(batch))
         }
         _ => Err(USAGE.into()),
     }

@@ -28,7 +28,7 @@ mod weights;
 pub use batch::Sequence;
 pub use config::check_architecture;
 pub use error::Error;
-pub use models::{Classifier, MarkedSequence, MarkerModel, SentenceEncoder};
+pub use models::{Classifier, MarkerModel, SentenceEncoder};
 
 /// The arithmetic of the dense layers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

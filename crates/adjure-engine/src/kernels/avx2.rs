@@ -1,11 +1,11 @@
 //! The int8 product for x86 CPUs that have no dot-product instruction.
 //!
 //! A general kernel must widen every 16-bit product sum at once, which takes a second
-//! multiplication. This one adds 32 products in each 16-bit lane before it widens.
-//! [`Limits`] keeps the Euclidean length of a lane's 32 weights, and of its 32
-//! activations, at 181 or less, so by the Cauchy-Schwarz inequality their dot product is
-//! at most 181² = 32,761 and the result is exact for every input. Rotated rows are so
-//! even that this bound costs no more precision than the usual seven-bit weights.
+//! multiplication. This one adds 16 products in each 16-bit lane before it widens.
+//! [`Limits`] keeps the Euclidean length of a lane's activations within 206 and that of
+//! its weights within 159. By the Cauchy-Schwarz inequality their dot product is then at
+//! most 32,754, so the result is exact for every input. Rotated rows are so even that
+//! these bounds leave more precision than the usual seven-bit weights.
 
 #![expect(unsafe_code, reason = "instructions chosen at run time")]
 
@@ -13,16 +13,17 @@ use std::arch::x86_64::*;
 
 use super::{CHUNK, Limits, QuantizedRows};
 
-/// Rounding 32 values adds at most √32 / 2 < 3 to their length.
+/// Rounding 16 values adds at most 2 to their length.
 pub(crate) const ACTIVATION_LIMITS: Limits = Limits {
-    half_chunk_length: 178.0,
+    half_chunk_length: 204.0,
     ..Limits::FULL_RANGE
 };
 
 /// `vpmaddubsw` saturates unless 255 times the sum of two weights fits in 16 bits.
 pub(crate) const WEIGHT_LIMITS: Limits = Limits {
     pair_sum: 127.0,
-    ..ACTIVATION_LIMITS
+    half_chunk_length: 157.0,
+    ..Limits::FULL_RANGE
 };
 
 /// Output channels that are computed together, as two vectors.

@@ -19,8 +19,12 @@ pub(crate) use decode::Format;
 pub(crate) use quantize::{Limits, QuantizedRows};
 pub(crate) use rotation::Rotation;
 
-/// Rows that enter a dense layer are padded to a multiple of this many values.
-pub(crate) const CHUNK: usize = 64;
+/// Rows that enter a dense layer are padded to a multiple of this many values, which is
+/// four of the widest vectors.
+pub(crate) const ROW_STEP: usize = 64;
+
+/// The run of a row's values that the AVX2 kernel sums in 16 bits.
+const CHUNK: usize = 32;
 
 /// Runs plain loops with the widest instructions that the CPU has.
 ///

@@ -7,7 +7,7 @@
 use rten_simd::ops::{BitOps, NumOps};
 use rten_simd::{Isa, Simd, SimdOp};
 
-use super::{Aligned, CHUNK, swap_lanes};
+use super::{Aligned, ROW_STEP, swap_lanes};
 
 /// A fixed orthogonal map on rows of one width: sign flips, a Walsh-Hadamard transform on
 /// the largest power-of-two blocks that divide the row, and a reflection across the blocks.
@@ -17,9 +17,9 @@ pub(crate) struct Rotation {
 }
 
 impl Rotation {
-    /// `width` must be a multiple of [`CHUNK`].
+    /// `width` must be a multiple of [`ROW_STEP`].
     pub fn new(width: usize) -> Self {
-        assert!(width.is_multiple_of(CHUNK));
+        assert!(width.is_multiple_of(ROW_STEP));
         let size = (block_size(width) as f32).sqrt().recip();
         let mut signs = Aligned::default();
         let mut state = 0x9e37_79b9_u32;

@@ -15,7 +15,7 @@ fn rows(count: usize, width: usize) -> Vec<f32> {
             0 => 1.0,
             1 => [1.0, -1.0][column % 2],
             2 => [1.0, 1.0, 0.0, 0.0][column % 4],
-            3 => f32::from(column % 64 < 2),
+            3 => f32::from(column % 32 < 2),
             4 => f32::from(column == 5),
             5 => 0.0,
             _ => (index as f32 * 12.9898).sin(),

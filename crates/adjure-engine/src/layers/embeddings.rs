@@ -35,13 +35,10 @@ impl Embeddings {
     }
 
     /// Writes a row for each token of the sequences, which must have passed `check`.
-    pub fn write<'a>(
-        &self,
-        sequences: impl Iterator<Item = &'a Sequence>,
-        stream: &mut Aligned<f32>,
-    ) -> Result<()> {
+    pub fn write(&self, sequences: &[Sequence], stream: &mut Aligned<f32>) -> Result<()> {
         let width = self.words.columns;
         let tokens: Vec<_> = sequences
+            .iter()
             .flat_map(|sequence| (0..sequence.ids.len()).map(move |position| (sequence, position)))
             .collect();
         stream

@@ -10,7 +10,7 @@ use crate::error::Result;
 #[cfg(target_arch = "x86_64")]
 use crate::kernels::avx2;
 use crate::kernels::library::{self, FloatStrip, Int8Strip, PackedRows};
-use crate::kernels::{Aligned, CHUNK, Limits, QuantizedRows, Rotation};
+use crate::kernels::{Aligned, Limits, QuantizedRows, ROW_STEP, Rotation};
 use crate::weights::{Tensor, Weights};
 
 /// Output channels in a strip, where the strips are not attention heads.
@@ -154,7 +154,10 @@ impl Linear {
     /// Joins projections of the same input into one layer. Each starts a new strip.
     pub fn load(parts: &[Projection], strip_width: usize, precision: Precision) -> Result<Self> {
         let inputs = parts[0].weight.columns;
-        let (stride, width) = (strips::stride(strip_width), inputs.next_multiple_of(CHUNK));
+        let (stride, width) = (
+            strips::stride(strip_width),
+            inputs.next_multiple_of(ROW_STEP),
+        );
         let (mut sources, mut bias) = (Vec::new(), Vec::new());
         for part in parts {
             for first in part.channels.clone().step_by(strip_width) {
@@ -188,7 +191,7 @@ impl Linear {
         input: &mut Input,
         output: &mut Strips,
     ) {
-        let (count, width) = (rows.len(), self.inputs.next_multiple_of(CHUNK));
+        let (count, width) = (rows.len(), self.inputs.next_multiple_of(ROW_STEP));
         let fill = |item, row: &mut [f32]| {
             let (values, padding) = row.split_at_mut(self.inputs);
             fill(item, values);
@@ -231,7 +234,7 @@ impl Linear {
         let rows = QuantizedRows {
             bytes: &input.bytes,
             scales: &input.scales,
-            width: self.inputs.next_multiple_of(CHUNK),
+            width: self.inputs.next_multiple_of(ROW_STEP),
         };
         match &self.kernel {
             Kernel::F32(strips) => each_strip(&|index, bias, output| {

@@ -80,7 +80,7 @@ impl Encoder {
             .relative
             .as_ref()
             .map(|relative| relative.offsets(longest, &self.stack.layers));
-        let answers = self.scheduler.run(sequences, tokens, |group, workspace| {
+        let answers = self.scheduler.run(sequences, |group, workspace| {
             let span = |tokens| match wanted {
                 Wanted::FirstToken => Span {
                     tokens,
@@ -94,7 +94,7 @@ impl Encoder {
                 },
             };
             let spans: Vec<_> = group.iter().map(tokens).map(span).collect();
-            self.embeddings.write(group.iter(), &mut workspace.stream)?;
+            self.embeddings.write(group, &mut workspace.stream)?;
             self.stack.apply(&spans, offsets.as_deref(), workspace);
             Ok(head(&spans, workspace))
         })?;

@@ -22,30 +22,14 @@ const KINDS: usize = 3;
 /// PyTorch's default, which the head keeps.
 const EPSILON: f32 = 1e-5;
 
-/// A sequence in which some tokens are to be scored.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct MarkedSequence {
-    /// The tokens. The first segment holds the marked spans, and ends with a separator.
-    pub sequence: Sequence,
-    /// The index of the first token of each span, in order. A span runs up to the next
-    /// marker or the separator.
-    pub markers: Vec<usize>,
-    /// The row of the head's table of kinds that is added to every token: 0, 1 or 2.
-    pub kind: usize,
-}
-
-impl MarkedSequence {
+impl Sequence {
     /// Where each span starts, and then where the last one ends.
     fn bounds(&self) -> Vec<usize> {
-        [
-            &self.markers[..],
-            &[self.sequence.second_segment.saturating_sub(1)],
-        ]
-        .concat()
+        [&self.markers[..], &[self.second_segment.saturating_sub(1)]].concat()
     }
 
-    fn check(&self) -> Result<()> {
-        let fits = self.sequence.second_segment <= self.sequence.ids.len() && self.kind < KINDS;
+    fn check_markers(&self) -> Result<()> {
+        let fits = self.second_segment <= self.ids.len() && self.kind < KINDS;
         match fits && !self.markers.is_empty() && self.bounds().is_sorted_by(|a, b| a < b) {
             true => Ok(()),
             false => Err(Error::BadMarkers),
@@ -69,7 +53,7 @@ impl MarkedSequence {
             }));
             longest = longest.max(length);
         }
-        let rest = self.sequence.ids.len() - places.len();
+        let rest = self.ids.len() - places.len();
         places.extend((start + longest..).take(rest).map(shared));
         places
     }
@@ -146,26 +130,25 @@ impl MarkerModel {
     ///
     /// # Errors
     ///
-    /// Fails if a sequence is too long, has an unknown token or is wrongly marked, or if the
+    /// Fails if a sequence is too long, has an unknown token or is wrongly sequence, or if the
     /// weights prove to be damaged.
-    pub fn logits(&self, sequences: &[MarkedSequence]) -> Result<Vec<Vec<f32>>, Error> {
-        for marked in sequences {
-            self.embeddings.check(&marked.sequence.ids)?;
-            marked.check()?;
+    pub fn logits(&self, sequences: &[Sequence]) -> Result<Vec<Vec<f32>>, Error> {
+        for sequence in sequences {
+            self.embeddings.check(&sequence.ids)?;
+            sequence.check_markers()?;
         }
-        let tokens = |marked: &MarkedSequence| marked.sequence.ids.len();
-        let logits = self.scheduler.run(sequences, tokens, |group, workspace| {
-            self.score(group, workspace)
-        })?;
+        let logits = self
+            .scheduler
+            .run(sequences, |group, workspace| self.score(group, workspace))?;
         super::check_finite(logits, &self.path)
     }
 
-    fn score(&self, group: &[MarkedSequence], workspace: &mut Workspace) -> Result<Vec<Vec<f32>>> {
+    fn score(&self, group: &[Sequence], workspace: &mut Workspace) -> Result<Vec<Vec<f32>>> {
         let places: Vec<_> = group
             .iter()
-            .map(|marked| (self.layout == Layout::Parallel).then(|| marked.parallel_places()))
+            .map(|sequence| (self.layout == Layout::Parallel).then(|| sequence.parallel_places()))
             .collect();
-        let lengths = group.iter().map(|marked| marked.sequence.ids.len());
+        let lengths = group.iter().map(|sequence| sequence.ids.len());
         let mut spans: Vec<_> = lengths
             .zip(&places)
             .map(|(tokens, places)| Span {
@@ -174,22 +157,19 @@ impl MarkerModel {
                 places: places.as_deref(),
             })
             .collect();
-        self.embeddings.write(
-            group.iter().map(|marked| &marked.sequence),
-            &mut workspace.stream,
-        )?;
+        self.embeddings.write(group, &mut workspace.stream)?;
         self.encoder.apply(&spans, None, workspace);
 
         let width = self.encoder.width;
         let mut stream = workspace.stream.chunks_mut(width);
         let (mut marked_rows, mut first_row) = (Vec::new(), 0);
-        for (marked, span) in group.iter().zip(&mut spans) {
-            let kind = &self.kinds[marked.kind * width..][..width];
+        for (sequence, span) in group.iter().zip(&mut spans) {
+            let kind = &self.kinds[sequence.kind * width..][..width];
             for row in stream.by_ref().take(span.tokens) {
                 row.iter_mut().zip(kind).for_each(|(x, added)| *x += added);
             }
-            span.outputs = marked.markers.last().map_or(0, |last| last + 1);
-            marked_rows.extend(marked.markers.iter().map(|marker| first_row + marker));
+            span.outputs = sequence.markers.last().map_or(0, |last| last + 1);
+            marked_rows.extend(sequence.markers.iter().map(|marker| first_row + marker));
             first_row += span.outputs;
         }
         self.head.apply(&spans, None, workspace);
@@ -204,7 +184,7 @@ impl MarkerModel {
             .into_iter();
         Ok(group
             .iter()
-            .map(|marked| logits.by_ref().take(marked.markers.len()).collect())
+            .map(|sequence| logits.by_ref().take(sequence.markers.len()).collect())
             .collect())
     }
 

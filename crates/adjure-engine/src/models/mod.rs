@@ -9,7 +9,7 @@ mod sentence;
 use std::path::Path;
 
 pub use classifier::Classifier;
-pub use markers::{MarkedSequence, MarkerModel};
+pub use markers::MarkerModel;
 pub use sentence::SentenceEncoder;
 
 use crate::error::{Error, Result};

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use adjure_engine::{MarkedSequence, Sequence};
+use adjure_engine::Sequence;
 use serde::Deserialize;
 use serde_json::Value;
 use tempfile::TempDir;
@@ -15,7 +15,7 @@ pub fn reference(name: &str) -> PathBuf {
 }
 
 /// The inputs of a reference file, and the outputs that belong to them.
-pub fn marked_cases(name: &str) -> (Vec<MarkedSequence>, Vec<Vec<f32>>) {
+pub fn cases(name: &str) -> (Vec<Sequence>, Vec<Vec<f32>>) {
     #[derive(Deserialize)]
     struct Case {
         ids: Vec<u32>,
@@ -36,8 +36,9 @@ pub fn marked_cases(name: &str) -> (Vec<MarkedSequence>, Vec<Vec<f32>>) {
                      output,
                  }| {
         (
-            MarkedSequence {
-                sequence: Sequence::pair(ids, second_segment),
+            Sequence {
+                ids,
+                second_segment,
                 markers,
                 kind,
             },
@@ -45,14 +46,6 @@ pub fn marked_cases(name: &str) -> (Vec<MarkedSequence>, Vec<Vec<f32>>) {
         )
     };
     cases.into_iter().map(split).unzip()
-}
-
-pub fn cases(name: &str) -> (Vec<Sequence>, Vec<Vec<f32>>) {
-    let (marked, outputs) = marked_cases(name);
-    (
-        marked.into_iter().map(|marked| marked.sequence).collect(),
-        outputs,
-    )
 }
 
 pub fn largest_difference(actual: &[Vec<f32>], expected: &[Vec<f32>]) -> f32 {

@@ -2,7 +2,7 @@ use adjure_engine::{Classifier, MarkerModel, Precision, SentenceEncoder, Sequenc
 use serde_json::json;
 
 use crate::checkpoints::{
-    cases, edited_file, entailment, largest_difference, marked_cases, reference, sentences,
+    cases, edited_file, entailment, largest_difference, reference, sentences,
 };
 
 #[track_caller]
@@ -86,7 +86,7 @@ fn marker_logits_match_laya_in_both_option_layouts() {
             "rl_agent_config.json",
             json!({"option_layout": layout}),
         );
-        let (sequences, expected) = marked_cases(&format!("tiny-laya-{layout}"));
+        let (sequences, expected) = cases(&format!("tiny-laya-{layout}"));
         for (precision, limit) in [(Precision::F32, 1e-4), (Precision::Int8, 0.1)] {
             let model = MarkerModel::load(folder.path(), precision).unwrap();
             assert_eq!((model.max_tokens(), model.vocab_size()), (150, 50));
@@ -97,7 +97,7 @@ fn marker_logits_match_laya_in_both_option_layouts() {
 
 #[test]
 fn modernbert_settings_from_transformers_4_mean_the_same() {
-    let (sequences, expected) = marked_cases("tiny-laya-sequential");
+    let (sequences, expected) = cases("tiny-laya-sequential");
     let difference = |theta: f32| {
         let settings =
             json!({"layer_types": [], "rope_parameters": null, "local_rope_theta": theta});

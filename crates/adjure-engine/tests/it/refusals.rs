@@ -2,8 +2,7 @@ use std::fs;
 use std::path::Path;
 
 use adjure_engine::{
-    Classifier, Error, MarkedSequence, MarkerModel, Precision, SentenceEncoder, Sequence,
-    check_architecture,
+    Classifier, Error, MarkerModel, Precision, SentenceEncoder, Sequence, check_architecture,
 };
 use serde_json::json;
 
@@ -184,10 +183,10 @@ fn misplaced_markers_are_refused() {
         (vec![1], 5, 3),
     ] {
         let sequence = Sequence::pair(vec![1; 6], second_segment);
-        let result = model.logits(&[MarkedSequence {
-            sequence,
+        let result = model.logits(&[Sequence {
             markers,
             kind,
+            ..sequence
         }]);
         assert!(matches!(result, Err(Error::BadMarkers)));
     }
