@@ -90,15 +90,15 @@ pub fn action(decision: &Decision, action: &Value) -> String {
 }
 
 /// A bar for a probability, filled out to its full width with a faint track.
-pub fn bar(p: f64, style: Style) -> String {
-    let eighths = (p * (BAR_WIDTH * 8) as f64).round() as usize;
+pub fn bar(p: f64, width: usize, style: Style) -> String {
+    let eighths = (p * (width * 8) as f64).round() as usize;
     let mut bar = "█".repeat(eighths / 8);
     bar.extend(
         (eighths % 8)
             .checked_sub(1)
             .and_then(|i| "▏▎▍▌▋▊▉".chars().nth(i)),
     );
-    let track = "·".repeat(BAR_WIDTH.saturating_sub(eighths.div_ceil(8)));
+    let track = "·".repeat(width.saturating_sub(eighths.div_ceil(8)));
     paint(style, bar) + &paint(DIM, track)
 }
 
@@ -174,7 +174,7 @@ impl Shown<'_> {
             };
             let (label, number) = (pad(&self.label(index), width), format!("{p:.2}"));
             let (label, number) = (paint(words, label), paint(words, number));
-            text += &format!("\n  {label}  {}  {number}", bar(p, fill));
+            text += &format!("\n  {label}  {}  {number}", bar(p, BAR_WIDTH, fill));
         }
         let rest = self.probabilities.len() - listed.len();
         if rest > 0 {

@@ -2,6 +2,7 @@
 
 mod ask;
 mod check;
+mod compare;
 mod completions;
 mod decide;
 mod eval;
@@ -17,6 +18,7 @@ pub enum Command {
     Check(check::Args),
     Decide(decide::Args),
     Eval(eval::Args),
+    Compare(compare::Args),
     Models(models::Args),
     Completions(completions::Args),
 }
@@ -29,6 +31,7 @@ impl Command {
             Self::Check(args) => check::run(&args),
             Self::Decide(args) => decide::run(args).await,
             Self::Eval(args) => eval::run(args).await,
+            Self::Compare(args) => compare::run(args).await,
             Self::Models(args) => models::run(args).await,
             Self::Completions(args) => completions::run(&args),
         }

@@ -162,8 +162,7 @@ impl<R: Read> Records<R> {
             }
             return self.next();
         }
-        let cause =
-            "a quote opens a cell and does not close it; close it, and double any quote inside";
+        let cause = "a quote opens a cell and does not close it; close it, double any quote inside, and put no space before it";
         Err(Error::bad_input(cause).at(place))
     }
 

@@ -127,6 +127,11 @@ pub fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+/// Whether `path` is anything but a pipe or a device.
+pub fn is_rereadable(path: &Path) -> bool {
+    !is_stdin(path) && !path.metadata().is_ok_and(|file| !file.is_file())
+}
+
 /// Whether `path` is a file that is named as one of rows.
 pub fn is_table(path: &Path) -> bool {
     let known = [

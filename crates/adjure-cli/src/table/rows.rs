@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use tokio::sync::mpsc;
 
 use super::header::{find, folded};
-use super::{Entry, Place, Source, is_stdin};
+use super::{Entry, Place, Source, is_rereadable};
 use crate::args::TableArgs;
 use crate::digest::digest;
 use crate::error::{Error, Result};
@@ -123,8 +123,7 @@ impl Rows {
     /// Reads the file through once, so that a fault in its form shows before any work is done.
     /// A pipe cannot be read twice, and gives nothing.
     pub fn survey(&self) -> Result<Option<Survey>> {
-        let path = &self.source.path;
-        if is_stdin(path) || path.metadata().is_ok_and(|file| !file.is_file()) {
+        if !is_rereadable(&self.source.path) {
             return Ok(None);
         }
         let (mut rows, mut columns) = (0, Vec::new());

@@ -33,8 +33,8 @@ impl Paired {
 }
 
 /// Holm's correction, so that trying many rivals does not make one of them win by luck.
-pub fn holm(tests: &mut [Paired]) {
-    let mut ranked: Vec<&mut f64> = tests.iter_mut().map(|test| &mut test.p_value).collect();
+pub fn holm<'a>(tests: impl IntoIterator<Item = &'a mut Paired>) {
+    let mut ranked: Vec<&mut f64> = tests.into_iter().map(|test| &mut test.p_value).collect();
     ranked.sort_by(|a, b| a.total_cmp(b));
     let (count, mut floor) = (ranked.len(), 0.0_f64);
     for (rank, p) in ranked.into_iter().enumerate() {

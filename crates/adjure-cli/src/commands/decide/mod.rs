@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use adjure::text::{plain, quoted, suggestion};
-use adjure::{Decider, Decision, Record, Status, Timeout};
+use adjure::{Decider, Decision, Record, Status, Timeout, Webhooks};
 use serde_json::Value;
 
 use crate::args::{JsonArg, LedgerArg, ModelArg, TableArgs};
@@ -137,11 +137,14 @@ fn show(args: &Args, decision: &Decision, record: &Record) -> Result<()> {
 
 /// The decider with its ledger, unless this is a dry run.
 async fn recording(args: &Args, decider: Decider) -> Result<Decider> {
-    Ok(match (args.dry_run, args.resume) {
-        (true, _) => decider,
-        (_, true) => decider.with_ledger(args.ledger.open_existing().await?),
-        _ => decider.with_ledger(args.ledger.open().await?),
-    })
+    if args.dry_run {
+        return Ok(decider);
+    }
+    Webhooks::check(decider.decision()).map_err(Error::bad_input)?;
+    Ok(decider.with_ledger(match args.resume {
+        true => args.ledger.open_existing().await?,
+        false => args.ledger.open().await?,
+    }))
 }
 
 fn input(args: &Args, decision: &Decision) -> Result<Value> {

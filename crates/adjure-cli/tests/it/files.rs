@@ -1,0 +1,191 @@
+//! Files as people save them give what a clean one gives, or a message that names the cause.
+
+use serde_json::{Value, json};
+
+use crate::harness::{Desk, Ran};
+
+fn decide(desk: &Desk, name: &str, contents: &[u8], flags: &str) -> Ran {
+    desk.write(name, contents);
+    desk.run(&format!(
+        "decide spam.toml --input {name} --json --dry-run {flags}"
+    ))
+}
+
+fn texts(desk: &Desk, name: &str, contents: &str) -> Value {
+    decide(desk, name, contents.as_bytes(), "")
+        .exits(0)
+        .each("input")
+}
+
+#[test]
+fn every_way_of_saving_gives_the_same_texts() {
+    let desk = Desk::new();
+    let clean = json!(["café, \"now\"", "two\nlines"]);
+    let csv = "id,text\n1,\"café, \"\"now\"\"\"\n2,\"two\nlines\"\n";
+    let (one, two) = (
+        r#"{"text": "café, \"now\""}"#,
+        r#"{" Text": "two\nlines", "id": 2}"#,
+    );
+    let semicolons = csv
+        .replace("id,", "id;")
+        .replace("1,", "1;")
+        .replace("2,", "2;");
+    let files = [
+        ("clean.csv", csv.to_owned()),
+        (
+            "windows.CSV",
+            format!("\u{feff}{}", csv.replace('\n', "\r\n")),
+        ),
+        ("mac.csv", csv.replace('\n', "\r")),
+        ("semicolons.csv", format!("sep=;\n{semicolons}")),
+        ("tabs.txt", semicolons.replace(';', "\t")),
+        (
+            "title.csv",
+            format!("Tickets, by week\n\nExported today,\n{csv}\n,\n"),
+        ),
+        (
+            "spaces.csv",
+            csv.replace("id,text", " ID , Text ").replace("1,", "1, "),
+        ),
+        ("joined.csv", csv.replace("\n2,", "\nid,text\n2,")),
+        ("column.csv", "text\ncafé, \"now\"\n\n\"two\nlines\"".into()),
+        ("rows.jsonl", format!("\u{feff}{one}\r\n\r\n{two}")),
+        ("lines.json", format!("{one}\n{two}\n")),
+        ("list.json", format!("[\n{one},\n{two}\n]")),
+        (
+            "wrapped.json",
+            format!("{{\n\"count\": 2, \"tickets\": [{one}, {two}]}}"),
+        ),
+        ("texts.json", clean.to_string()),
+        ("unnamed", format!("{one}\n{two}\n")),
+    ];
+    for (name, contents) in files {
+        assert_eq!(texts(&desk, name, &contents), clean, "{name}");
+    }
+    let utf16: Vec<u8> = format!("\u{feff}{csv}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    let latin: Vec<u8> = csv.chars().map(|c| c as u8).collect();
+    let workbook = include_bytes!("files/tickets.xlsx");
+    for ran in [
+        decide(&desk, "unicode.txt", &utf16, ""),
+        decide(&desk, "legacy.csv", &latin, "--encoding windows-1252"),
+        decide(&desk, "tickets.xlsx", workbook, ""),
+    ] {
+        assert_eq!(ran.exits(0).each("input"), clean);
+    }
+}
+
+#[test]
+fn a_workbook_keeps_its_numbers_and_dates() {
+    let desk = Desk::new();
+    desk.write("tickets.xlsx", include_bytes!("files/tickets.xlsx"));
+    let ran = desk
+        .run("decide spam.toml --input tickets.xlsx --format jsonl")
+        .exits(0);
+    assert_eq!(ran.each("Id"), json!([1, 2]));
+    assert_eq!(
+        ran.each("Opened"),
+        json!(["2026-03-01", "2026-03-02 09:30:00"])
+    );
+    desk.run("decide spam.toml --input tickets.xlsx --sheet tikets")
+        .exits(2)
+        .says("did you mean `Tickets`?");
+}
+
+#[test]
+fn quotes_in_a_text_stay_in_it() {
+    let desk = Desk::new();
+    assert_eq!(
+        texts(&desk, "a.csv", "text,id\n\"No\" she said,1\n5\" disk,2\n"),
+        json!(["\"No\" she said", "5\" disk"])
+    );
+    assert_eq!(
+        texts(
+            &desk,
+            "a.tsv",
+            "text\tid\n\"open\t1\nshut\"er\t2\n\"last\t3\n"
+        ),
+        json!(["\"open", "shut\"er", "\"last"])
+    );
+}
+
+#[test]
+fn what_is_ambiguous_is_refused_by_name() {
+    let desk = Desk::new();
+    for (name, contents, message) in [
+        (
+            "stray.csv",
+            "id,text\n\n1,\"a\nb\"\n2,\"open\n3,\"shut\"\n",
+            "row 4 (line 5): a quote opens",
+        ),
+        (
+            "cut.csv",
+            "id,text\r\n1,a\r\n2,\"never clo",
+            "row 3: a quote opens",
+        ),
+        (
+            "twice.csv",
+            "text,text\na,b\n",
+            "columns 1 and 2 are both called `text`",
+        ),
+        (
+            "channel.csv",
+            "message,channel\nhi,text\nyo,mail\n",
+            "the columns are `message`, `channel`",
+        ),
+        (
+            "headless.csv",
+            "hello\nthere\n",
+            "there is no column `text`",
+        ),
+        ("empty.csv", "\n", "it is empty"),
+        (
+            "keys.jsonl",
+            "{\"body\": \"a\"}\n",
+            "the columns are `body`",
+        ),
+        ("cut.json", "[{\"text\": \"a\"},\n{\"te", "line 2"),
+        ("fake.xlsx", "text\na\n", "cannot read it"),
+    ] {
+        decide(&desk, name, contents.as_bytes(), "")
+            .exits(2)
+            .says(name)
+            .says(message);
+    }
+    assert_eq!(desk.asked(), 0);
+}
+
+#[test]
+fn a_broken_line_of_json_fails_alone() {
+    let ran = decide(
+        &Desk::new(),
+        "a.jsonl",
+        b"{\"te\n{\"text\": \"a\"}\n{\"id\": 1}\n7\n",
+        "",
+    );
+    assert_eq!(
+        ran.each("status"),
+        json!(["failed", "decided", "failed", "failed"])
+    );
+    ran.exits(1)
+        .says("line 1: it is not JSON")
+        .says("line 3: it has no `text`");
+}
+
+#[test]
+fn the_model_reads_only_the_columns_named() {
+    let desk = Desk::new();
+    decide(
+        &desk,
+        "a.csv",
+        b"subject,text,secret\na,b,c\n",
+        "--column subject --column text",
+    )
+    .exits(0);
+    assert_eq!(
+        *desk.puppet.states.lock().unwrap(),
+        [json!({"subject": "a", "text": "b"})]
+    );
+}
