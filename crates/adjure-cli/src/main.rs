@@ -9,6 +9,7 @@ mod digest;
 mod download;
 mod error;
 mod ledger;
+mod logging;
 mod measure;
 mod print;
 mod table;
@@ -43,6 +44,10 @@ Exit codes:
 fn main() -> ExitCode {
     let command = Cli::parse().command;
     download::watch();
+    let _logging = match logging::start(matches!(command, Command::Serve(_))) {
+        Ok(guard) => guard,
+        Err(error) => return ExitCode::from(error.report() as u8),
+    };
     let outcome = tokio::runtime::Runtime::new()
         .map_err(|error| error::Error::failed(format!("cannot start: {error}")))
         .and_then(|runtime| {

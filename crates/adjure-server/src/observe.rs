@@ -63,7 +63,8 @@ pub(crate) async fn observe(request: Request, next: Next) -> Response {
     let route = request.extensions().get::<MatchedPath>();
     let route = route.map_or("other", MatchedPath::as_str).to_owned();
     let method = request.method().as_str();
-    let span = tracing::info_span!("request", id = id.to_str().ok(), method, route);
+    // At this level a warning carries the request's id under the default filter.
+    let span = tracing::warn_span!("request", id = id.to_str().ok(), method, route);
     let mut tally = Tally::start(route);
     let mut response = next.run(request).instrument(span.clone()).await;
     tally.status = response.status().as_u16();

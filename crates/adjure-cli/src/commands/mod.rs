@@ -8,6 +8,7 @@ mod decide;
 mod eval;
 mod init;
 mod models;
+mod serve;
 
 use crate::error::{Exit, Result};
 
@@ -19,6 +20,7 @@ pub enum Command {
     Decide(decide::Args),
     Eval(eval::Args),
     Compare(compare::Args),
+    Serve(serve::Args),
     Models(models::Args),
     Completions(completions::Args),
 }
@@ -32,6 +34,7 @@ impl Command {
             Self::Decide(args) => decide::run(args).await,
             Self::Eval(args) => eval::run(args).await,
             Self::Compare(args) => compare::run(args).await,
+            Self::Serve(args) => serve::run(args).await,
             Self::Models(args) => models::run(args).await,
             Self::Completions(args) => completions::run(&args),
         }
