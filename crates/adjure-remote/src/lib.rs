@@ -25,6 +25,7 @@ use failure::Failure;
 pub use settings::Settings;
 use target::Target;
 use transport::Transport;
+pub use transport::{retry_after, root_cause};
 
 /// The remote model that `spec` names, set up from the environment. Nothing is contacted.
 ///

@@ -11,6 +11,8 @@ use crate::Variables;
 use crate::back_end::BackEnd;
 
 const ENDPOINTS: [&str; 3] = ["/systemone", "/decisions", "/chat/completions"];
+/// Azure needs this query. Any other may be a key.
+const API_VERSION: &str = "api-version";
 
 pub(crate) struct Target {
     /// It may hold a password or a query, so it is never shown.
@@ -86,7 +88,8 @@ impl Target {
 
         let mut secrets: Vec<String> = key.into_iter().collect();
         secrets.extend(url.password().map(String::from));
-        secrets.extend(url.query_pairs().map(|(_, value)| value.into_owned()));
+        let queries = url.query_pairs().filter(|(name, _)| name != API_VERSION);
+        secrets.extend(queries.map(|(_, value)| value.into_owned()));
         secrets.retain(|secret| !secret.is_empty());
         Ok(Self {
             endpoint: url.origin().ascii_serialization() + url.path(),
@@ -109,7 +112,8 @@ impl Target {
     pub fn is_loopback(&self) -> bool {
         let host = self.url.host_str().unwrap_or_default();
         let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
-        host == "localhost" || address.is_ok_and(|address| address.is_loopback())
+        host == "localhost"
+            || address.is_ok_and(|address| address.is_loopback() || address.is_unspecified())
     }
 
     /// A server's words without the credentials that it was sent.
@@ -131,9 +135,10 @@ fn base_url(base: &str, source: &str) -> Result<Url, ModelError> {
 
 fn base_in_file(base: &str) -> Result<Url, ModelError> {
     let url = base_url(base, "base_url")?;
-    if url.password().is_some() || !url.username().is_empty() {
-        let problem = "`base_url` holds a user or password, and a decision is stored with its \
-                       records; remove it, and name the key's variable in `api_key_env`";
+    let has_query = url.query_pairs().any(|(name, _)| name != API_VERSION);
+    if url.password().is_some() || !url.username().is_empty() || has_query {
+        let problem = "`base_url` holds a user, a password or a query, and a decision is stored \
+                       with its records; remove it, and name the key's variable in `api_key_env`";
         return Err(ModelError::Setup(problem.into()));
     }
     Ok(url)

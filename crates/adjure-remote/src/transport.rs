@@ -161,7 +161,8 @@ impl Transport {
     }
 }
 
-fn root_cause(error: reqwest::Error) -> String {
+/// The innermost cause of a failed request, without its URL, which may hold a secret.
+pub fn root_cause(error: reqwest::Error) -> String {
     let error = error.without_url();
     let causes = std::iter::successors(Some::<&dyn Error>(&error), |&error| error.source());
     causes.last().unwrap_or(&error).to_string()
@@ -172,7 +173,7 @@ fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
 }
 
 /// The wait that a server asks for: in milliseconds, in seconds, or until a date.
-fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let span = |name, unit: f64| {
         let count: f64 = header(headers, name)?.parse().ok()?;
         Duration::try_from_secs_f64(count * unit).ok()

@@ -161,11 +161,8 @@ async fn without_its_key_a_request_can_be_shown_and_is_never_sent() {
 async fn a_secret_in_the_wrong_place_is_refused_and_not_repeated() {
     let (url, _held) = closed_port();
     for (url, key, words) in [
-        (
-            "http://user:hunter2@models.invalid",
-            None,
-            "holds a user or password",
-        ),
+        ("http://user:hunter2@models.invalid", None, "a password"),
+        ("http://models.invalid?key=hunter2", None, "or a query"),
         (
             "user:hunter2@models.invalid:11434",
             None,
