@@ -76,15 +76,18 @@ impl<'a> Asking<'a> {
             answers.insert(id.clone(), answer);
             features.insert(id.clone(), numbers);
         }
-        let reply = Reply {
+        Ok((self.reply(answers), features))
+    }
+
+    pub fn reply(&self, answers: Answers) -> Reply {
+        Reply {
             model: self.model.name().into(),
             answers,
             usage: Usage {
                 input_tokens: self.spent as u64,
                 output_tokens: 0,
             },
-        };
-        Ok((reply, features))
+        }
     }
 
     /// Why the sentence encoder cannot read `text`.
@@ -129,7 +132,7 @@ impl<'a> Asking<'a> {
     }
 
     /// Finds the cosine of each question's passages with the window of the text nearest to them.
-    async fn compare(&mut self, text: String, plans: &Plans) -> Result<Vec<Evidence>> {
+    pub async fn compare(&mut self, text: String, plans: &Plans) -> Result<Vec<Evidence>> {
         let mut evidence = vec![Evidence::default(); plans.len()];
         let texts: Vec<String> = plans.values().flat_map(Plan::passages).cloned().collect();
         if texts.is_empty() {
@@ -182,13 +185,13 @@ impl<'a> Asking<'a> {
         Ok(())
     }
 
-    fn spend(&mut self, tokens: usize) -> Result<()> {
+    pub fn spend(&mut self, tokens: usize) -> Result<()> {
         self.spent += tokens;
         method::check_tokens(self.spent, self.model.max_tokens)
     }
 }
 
-async fn encode(tokens: &Arc<Tokens>, texts: Vec<String>) -> Result<Vec<Vec<u32>>> {
+pub(crate) async fn encode(tokens: &Arc<Tokens>, texts: Vec<String>) -> Result<Vec<Vec<u32>>> {
     let (tokens, bytes) = (tokens.clone(), texts.iter().map(String::len).sum::<usize>());
     let encode = move || texts.iter().map(|text| tokens.encode(text)).collect();
     if bytes > INLINE_BYTES {

@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use adjure_engine::Precision;
 use tokio::sync::OnceCell;
 
-use crate::hub::{Role, Source, TOKENIZER, Watcher};
+use crate::hub::{Role, Source, Watcher};
 use crate::tokens::Tokens;
 use crate::{Result, blocking};
 
@@ -53,7 +53,8 @@ impl<W: Weights> Lazy<W> {
     /// The tokenizer alone, which does not need the weights to be fetched.
     pub async fn tokens(&self, watcher: Option<&Watcher>) -> Result<&Arc<Tokens>> {
         let load = || async {
-            let path = self.source.fetch(TOKENIZER, watcher).await?.join(TOKENIZER);
+            let [_, file, _] = W::ROLE.files();
+            let path = self.source.fetch(file, watcher).await?.join(file);
             blocking(move || Tokens::load(&path).map(Arc::new)).await
         };
         self.tokens.get_or_try_init(load).await

@@ -13,7 +13,7 @@ use hf_hub::{HFClient, HFError};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use crate::Result;
+use crate::{Result, laya};
 
 pub(crate) const CONFIG: &str = "config.json";
 pub(crate) const TOKENIZER: &str = "tokenizer.json";
@@ -33,6 +33,8 @@ pub enum Role {
     Entailment,
     /// It turns a text into a vector.
     SentenceEncoder,
+    /// It is in the Laya format, and answers in place of the entailment model.
+    Laya,
 }
 
 impl fmt::Display for Role {
@@ -40,13 +42,34 @@ impl fmt::Display for Role {
         f.pad(match self {
             Self::Entailment => "entailment",
             Self::SentenceEncoder => "sentence encoder",
+            Self::Laya => "laya",
         })
     }
 }
 
 impl Role {
+    /// The configuration, the tokenizer and the weights.
+    pub(crate) fn files(self) -> [&'static str; 3] {
+        match self {
+            Self::Laya => [laya::SETTINGS, laya::TOKENIZER, WEIGHTS],
+            _ => [CONFIG, TOKENIZER, WEIGHTS],
+        }
+    }
+
+    /// The role of the built-in checkpoint that one with this role stands in for.
+    pub(crate) fn replaces(self) -> Self {
+        if self == Self::Laya {
+            Self::Entailment
+        } else {
+            self
+        }
+    }
+
     /// The role of the checkpoint in `folder`, which needs only its configuration.
     fn of(folder: &Path) -> Result<Self> {
+        if folder.join(laya::SETTINGS).exists() {
+            return Ok(Self::Laya);
+        }
         let path = folder.join(CONFIG);
         adjure_engine::check_architecture(&path).map_err(unusable)?;
         let config = std::fs::read_to_string(&path).map_err(|e| unreadable(&path, e))?;
@@ -101,7 +124,7 @@ pub(crate) enum Source {
 impl Source {
     pub fn built_in(role: Role) -> Self {
         let (id, revision) = match role {
-            Role::Entailment => (
+            Role::Entailment | Role::Laya => (
                 "MoritzLaurer/deberta-v3-base-zeroshot-v2.0",
                 "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8",
             ),
@@ -159,7 +182,9 @@ impl Source {
     /// What is on this machine. It makes no network call.
     pub fn describe(&self, role: Option<Role>) -> Checkpoint {
         let size = |file| Some(self.folder()?.join(file).metadata().ok()?.len());
-        let bytes: Option<u64> = [CONFIG, TOKENIZER, WEIGHTS].into_iter().map(size).sum();
+        let role = role.or_else(|| Role::of(&self.folder()?).ok());
+        let files = role.unwrap_or(Role::Entailment).files();
+        let bytes: Option<u64> = files.into_iter().map(size).sum();
         let (id, revision) = match self {
             Self::Folder(folder) => (folder.display().to_string(), None),
             Self::Hub { id, revision } => {
@@ -170,7 +195,7 @@ impl Source {
         Checkpoint {
             id,
             revision,
-            role: role.or_else(|| Role::of(&self.folder()?).ok()),
+            role,
             folder: bytes.and(self.folder()),
             bytes: bytes.unwrap_or_default(),
         }
@@ -197,13 +222,32 @@ impl Source {
 
     /// Fetches only the configuration, so that an unsupported checkpoint costs no long download.
     pub async fn role(&self, watcher: Option<&Watcher>) -> Result<Role> {
-        Role::of(&self.fetch(CONFIG, watcher).await?)
+        if self.holding(laya::SETTINGS).is_some() {
+            return Ok(Role::Laya);
+        }
+        let error = match self
+            .fetch(CONFIG, watcher)
+            .await
+            .and_then(|folder| Role::of(&folder))
+        {
+            Ok(role) => return Ok(role),
+            Err(error) => error,
+        };
+        let settings = self.fetch_if_there(laya::SETTINGS, watcher).await;
+        settings.ok().flatten().map(|_| Role::Laya).ok_or(error)
     }
 
     /// Fetches whatever is missing, and gives the folder.
     pub async fn fetch_all(&self, role: Role, watcher: Option<&Watcher>) -> Result<PathBuf> {
-        self.fetch(CONFIG, watcher).await?;
-        self.fetch(TOKENIZER, watcher).await?;
+        let [config, tokenizer, _] = role.files();
+        let others = laya::OTHER_FILES.into_iter().filter(|_| role == Role::Laya);
+        for file in [config, tokenizer]
+            .into_iter()
+            .chain(others)
+            .collect::<Vec<_>>()
+        {
+            self.fetch(file, watcher).await?;
+        }
         // The weights come last, so that having them means that the optional files were tried.
         if role == Role::SentenceEncoder && self.holding(WEIGHTS).is_none() {
             for file in POOLING {
@@ -217,7 +261,7 @@ impl Source {
     pub async fn fetch(&self, file: &str, watcher: Option<&Watcher>) -> Result<PathBuf> {
         self.fetch_if_there(file, watcher).await?.ok_or_else(|| {
             ModelError::Setup(format!(
-                "`{}` has no `{file}`; a checkpoint needs `{CONFIG}`, `{TOKENIZER}` and `{WEIGHTS}`",
+                "`{}` has no `{file}`; a checkpoint needs its configuration, its tokenizer and `{WEIGHTS}`",
                 self.describe(None).id
             ))
         })

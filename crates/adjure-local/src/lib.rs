@@ -25,6 +25,7 @@ mod encoder;
 mod entailer;
 mod hub;
 mod language;
+mod laya;
 mod method;
 mod model;
 mod queue;

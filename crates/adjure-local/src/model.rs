@@ -15,6 +15,7 @@ use crate::checkpoint::Lazy;
 use crate::encoder::{ENCODERS, Encoder};
 use crate::entailer::{ENTAILERS, Entailer};
 use crate::hub::{Checkpoint, Download, Role, Source, Watcher};
+use crate::laya::{self, LAYAS, Laya};
 use crate::queue::{CONCURRENCY, Door};
 use crate::{Result, method, render};
 
@@ -46,6 +47,8 @@ pub struct LocalModel {
 pub(crate) struct Parts {
     pub entailer: Arc<Lazy<Entailer>>,
     pub encoder: Arc<Lazy<Encoder>>,
+    /// Answers in place of the entailment model.
+    pub laya: Option<Arc<Lazy<Laya>>>,
 }
 
 impl LocalModel {
@@ -122,13 +125,19 @@ impl LocalModel {
     pub async fn warm(&self) -> Result<()> {
         self.pull().await?;
         let (parts, watcher) = (self.parts().await?, self.watcher());
+        if let Some(laya) = &parts.laya {
+            return tokio::try_join!(laya.load(watcher), parts.encoder.load(watcher)).map(drop);
+        }
         tokio::try_join!(parts.entailer.load(watcher), parts.encoder.load(watcher)).map(drop)
     }
 
     /// Fetches whatever is not yet on this machine, and loads nothing.
     pub async fn pull(&self) -> Result<Vec<Checkpoint>> {
         let parts = self.parts().await?;
-        parts.entailer.fetch(self.watcher()).await?;
+        match &parts.laya {
+            Some(laya) => laya.fetch(self.watcher()).await?,
+            None => parts.entailer.fetch(self.watcher()).await?,
+        };
         parts.encoder.fetch(self.watcher()).await?;
         Ok(self.list())
     }
@@ -137,11 +146,17 @@ impl LocalModel {
     pub fn list(&self) -> Vec<Checkpoint> {
         let mut list: Vec<_> = self.named.iter().map(|s| s.describe(None)).collect();
         for role in [Role::Entailment, Role::SentenceEncoder] {
-            if self.named.len() < 2 && list.iter().all(|other| other.role != Some(role)) {
+            if self.named.len() < 2
+                && list
+                    .iter()
+                    .all(|other| other.role.map(Role::replaces) != Some(role))
+            {
                 list.push(Source::built_in(role).describe(Some(role)));
             }
         }
-        list.sort_by_key(|checkpoint| checkpoint.role != Some(Role::Entailment));
+        list.sort_by_key(|checkpoint| {
+            checkpoint.role.map(Role::replaces) != Some(Role::Entailment)
+        });
         list
     }
 
@@ -191,6 +206,9 @@ impl LocalModel {
         let text = self.text(&request.state)?;
         let plans = method::plans(&request.questions, self.max_tokens)?;
         let _place = self.door.enter(method::rough_tokens(&text, &plans))?;
+        if let Some(checkpoint) = &self.parts().await?.laya {
+            return Box::pin(laya::answer(self, checkpoint, request, text, plans)).await;
+        }
         Asking::new(self).await?.answer(text, plans).await
     }
 
@@ -212,18 +230,21 @@ impl LocalModel {
                 roles.push(source.role(self.watcher()).await?);
             }
             if let [a, b] = roles[..]
-                && a == b
+                && a.replaces() == b.replaces()
             {
                 return Err(ModelError::Setup(format!(
-                    "both checkpoints of `{}` have the role `{a}`; name one for each role",
-                    self.name
+                    "both checkpoints of `{}` have the role `{}`; name one for each role",
+                    self.name,
+                    a.replaces()
                 )));
             }
-            let source = |role| match roles.iter().position(|other| *other == role) {
+            let source = |role| match roles.iter().position(|other| other.replaces() == role) {
                 Some(i) => self.named[i].clone(),
                 None => Source::built_in(role),
             };
+            let laya = || Lazy::on(&LAYAS, source(Role::Entailment), self.precision);
             Ok(Parts {
+                laya: roles.contains(&Role::Laya).then(laya),
                 entailer: Lazy::on(&ENTAILERS, source(Role::Entailment), self.precision),
                 encoder: Lazy::on(&ENCODERS, source(Role::SentenceEncoder), self.precision),
             })
@@ -270,6 +291,9 @@ impl Model for LocalModel {
 
     fn show(&self, request: &Request) -> Result<Value> {
         let plans = method::plans(&request.questions, self.max_tokens)?;
+        if self.list()[0].role == Some(Role::Laya) {
+            return self.text(&request.state).map(|_| laya::show(request));
+        }
         let shown = plans.iter().map(|(id, plan)| (id.clone(), plan.show()));
         let questions = Value::Object(shown.collect());
         Ok(serde_json::json!({"text": self.text(&request.state)?, "questions": questions}))

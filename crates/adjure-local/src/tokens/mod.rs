@@ -76,6 +76,11 @@ impl Tokens {
         Ok(ids)
     }
 
+    /// The id of a control token.
+    pub fn id_of(&self, name: &str) -> Option<u32> {
+        self.tokenizer.token_to_id(name)
+    }
+
     pub fn single(&self, text: &[u32]) -> Sequence {
         let template = self.tokenizer.get_post_processor().single();
         Sequence::single(framed(template, text, &[]))
