@@ -23,6 +23,8 @@ const VALUE: &str = r#"(?:b?"((?:[^"\\]|\\.)+)|b?'((?:[^'\\]|\\.)+)|\\"((?:[^\\]
 static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     [
         format!(r#"(?i-u:{NAMES})\\?["']?[ \t]*(?:=>|[:=])[ \t]*{VALUE}"#),
+        format!(r#"(?i-u:--[a-z-]*(?:{NAMES}))["'], *{VALUE}"#),
+        r"mysql[a-z]* [^\n]*? -p(\S+)".into(),
         format!(r"(?i-u:--[a-z-]*(?:{NAMES})|identified by)[ \t]+{VALUE}"),
         r#"(?i-u:password)[ \t]+(?:'([^'\n]+)'|"([^"\n]+)")"#.into(),
         format!(r"(?i-u:<[a-z_:]*(?:{NAMES})>)([^<]+)"),

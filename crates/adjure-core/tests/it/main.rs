@@ -3,10 +3,12 @@
 mod airflow;
 mod files;
 mod judging;
+mod masks;
 mod priority;
 mod properties;
 mod reviews;
 mod rules;
+mod schemas;
 mod values;
 
 use adjure_core::{

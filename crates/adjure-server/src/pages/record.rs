@@ -181,7 +181,9 @@ pub(super) async fn resolve(
         "confirm" if is_unchanged(&decision, &record, &values) => Review::approve(),
         "confirm" => Review::edit(values.clone()),
         _ => {
-            return Err(ApiError::invalid("the form has no verdict; use one of its buttons").into());
+            return Err(
+                ApiError::invalid("the form has no verdict; use one of its buttons").into(),
+            );
         }
     };
     match app

@@ -2,4 +2,6 @@
 
 mod back_ends;
 mod handoff;
+mod pydantic_ai;
 mod scripted_server;
+mod typed;
