@@ -12,10 +12,14 @@ use crate::table::is_stdin;
 use crate::terminal::{BOLD, DIM, columns, paint, safe};
 
 /// Each template's name and text. Its first line is a comment that says what it is for.
-const TEMPLATES: &[(&str, &str)] = &[];
+const TEMPLATES: &[(&str, &str)] = &[("retry", include_str!("../../templates/retry.toml"))];
 
 /// Sample rows to try a template on: its name, then their file's name and text.
-const SAMPLES: &[(&str, &str, &str)] = &[];
+const SAMPLES: &[(&str, &str, &str)] = &[(
+    "retry",
+    "errors.csv",
+    include_str!("../../templates/errors.csv"),
+)];
 
 /// Start a decision file from a template or a JSON Schema
 #[derive(clap::Args)]

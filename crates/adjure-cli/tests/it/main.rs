@@ -6,5 +6,8 @@ mod eval;
 mod failures;
 mod files;
 mod harness;
+mod retry;
 mod rows;
 mod start;
+#[cfg(feature = "otlp")]
+mod tracing;

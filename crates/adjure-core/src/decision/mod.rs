@@ -36,7 +36,14 @@ pub struct Decision {
 
 impl Decision {
     /// Checks a definition and compiles its rules.
-    pub fn new(definition: Definition) -> Result<Self, DefinitionError> {
+    pub fn new(mut definition: Definition) -> Result<Self, DefinitionError> {
+        // TOML writes a missing description as "", and the syntax must not change the version.
+        for question in definition.questions.values_mut() {
+            let descriptions = question.criteria.as_object_mut().into_iter().flatten();
+            for (_, description) in descriptions.filter(|(_, words)| **words == "") {
+                *description = Value::Null;
+            }
+        }
         check::names(&definition)?;
         let fields = (definition.questions.iter())
             .map(|(name, question)| Ok((name.clone(), Field::new(name, question)?)))
