@@ -65,6 +65,11 @@ impl InputError {
 }
 
 impl Decision {
+    /// Applies `input.mask` to a state that goes to this decision's model with other questions.
+    pub fn mask(&self, state: &mut Content) {
+        self.mask.apply(state, None);
+    }
+
     /// Picks out of `input` what the model reads and what the record keeps, both masked.
     ///
     /// Of an object the model reads the fields in `input.text`, or else `text`, or else every

@@ -7,6 +7,7 @@ use metrics::counter;
 
 use super::json_bytes;
 use crate::access::Caller;
+use crate::models::Answerer;
 use crate::observe::INPUT_TOKENS;
 use crate::payload::Payload;
 use crate::{ApiError, App, Permission};
@@ -26,8 +27,11 @@ async fn answer(protocol: Protocol, app: &App, caller: Caller, request: Request)
     caller.require(Permission::Ask)?;
     let payload = Payload::read(app, request).await?;
     let _place = app.place_to_ask()?;
-    let call = Call::read(protocol, &payload.bytes, &Limits::default())?;
+    let mut call = Call::read(protocol, &payload.bytes, &Limits::default())?;
     let answerer = app.answerer(call.model.as_deref())?;
+    if let Answerer::Decision(decider) = &answerer {
+        decider.decision().mask(&mut call.request.state);
+    }
     let reply = answerer.ask(&call.request).await?;
     counter!(INPUT_TOKENS).increment(reply.usage.input_tokens);
     Ok(json_bytes(call.write(&reply)?))

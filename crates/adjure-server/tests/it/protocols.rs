@@ -26,6 +26,19 @@ async fn every_accepted_name_is_answered_under_the_real_name_and_nothing_is_reco
 }
 
 #[tokio::test]
+async fn a_decisions_model_never_sees_what_the_decision_masks() {
+    let served = Served::start(&format!("{SPAM}[input.mask]\npatterns = 'foreign'"), |_| {}).await;
+    let ask = |model| {
+        served
+            .post("/v1/systemone")
+            .json(&system_one(model, "foreign"))
+            .go()
+    };
+    ask("local").await.refused(422, "not English");
+    ask("spam").await.ok();
+}
+
+#[tokio::test]
 async fn a_caller_cannot_name_a_checkpoint_or_another_back_end() {
     let served = Served::open().await;
     for name in ["local:some/checkpoint", "typesafe:jev-latest", "", "spma"] {
