@@ -23,7 +23,7 @@ const SPARE_FILES: u64 = 128;
 const MAX_HEADER_BYTES: usize = 64 << 10;
 
 /// How long a client may take over its turn once its connection has been asked to close.
-const LAST_PATIENCE: Duration = Duration::from_secs(3);
+const LAST_PATIENCE: Duration = Duration::from_secs(2);
 
 /// How long the server waits for a client.
 #[derive(Clone, Copy, Debug)]
@@ -111,20 +111,26 @@ async fn converse(
                 .max_header_size(MAX_HEADER_BYTES)
                 .serve_connection(TokioIo::new(&mut stream), service)
         );
-        let (mut allowed, mut closing) = (patience.headers, false);
+        let (mut is_new, mut closing) = (true, false);
         loop {
             // One clock runs whenever it is the client's turn, so it bounds slow headers, idling
             // and a response that is never read.
             let clients_turn = !*turn.borrow_and_update();
+            let allowed = match (closing, is_new) {
+                (true, _) => LAST_PATIENCE,
+                (false, true) => patience.headers,
+                (false, false) => patience.idle,
+            };
             tokio::select! {
                 biased;
                 _ = &mut connection => break,
-                _ = turn.changed() => allowed = patience.idle,
-                _ = wind_down.changed(), if !closing => {
-                    closing = true;
-                    connection.as_mut().graceful_shutdown();
-                }
-                () = sleep(if closing { LAST_PATIENCE } else { allowed }), if clients_turn => return,
+                _ = turn.changed() => is_new = false,
+                _ = wind_down.changed(), if !closing => closing = true,
+                () = sleep(allowed), if clients_turn => return,
+            }
+            // A new connection's request may be on its way, and clients do not retry a first one.
+            if closing && !is_new {
+                connection.as_mut().graceful_shutdown();
             }
         }
     }

@@ -8,6 +8,7 @@ mod files;
 mod harness;
 mod retry;
 mod rows;
+mod serve;
 mod start;
 #[cfg(feature = "otlp")]
 mod tracing;

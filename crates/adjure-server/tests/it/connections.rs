@@ -40,11 +40,15 @@ async fn stopping_finishes_accepted_work_ends_long_polls_and_takes_no_more() {
     let poll = format!("GET {path}?wait=600 HTTP/1.1\r\nhost: localhost\r\n\r\n");
     let poll = send(&served, &poll).await;
     let idle = send(&served, "").await;
+    let mut late = send(&served, "").await;
     let slow = tokio::spawn(served.decide("slow").go());
     served.model.until_working(1).await;
 
     served.stop.take().unwrap().send(()).unwrap();
     assert!(soon(rest_of(poll)).await.contains(r#""status":"pending""#));
+    let request = b"GET /healthz HTTP/1.1\r\nhost: localhost\r\n\r\n";
+    late.write_all(request).await.unwrap();
+    assert!(soon(rest_of(late)).await.starts_with("HTTP/1.1 200"));
     assert_eq!(soon(rest_of(idle)).await, "");
     assert!(!served.running.is_finished());
 
