@@ -45,18 +45,20 @@ impl<'a> Asking<'a> {
     pub async fn answer(mut self, text: String, plans: Plans) -> Result<(Reply, Features)> {
         let (parts, watcher) = (self.parts, self.model.watcher());
         let compares = plans.values().any(|plan| !plan.passages().is_empty());
-        let entailer = parts.entailer.load(watcher);
-        let (tokens, _) = if compares {
-            tokio::try_join!(entailer, parts.encoder.load(watcher))?.0
-        } else {
-            entailer.await?
+        let encoder = async {
+            match compares {
+                true => Ok(parts.encoder.load(watcher).await?.0),
+                false => parts.encoder.tokens(watcher).await,
+            }
         };
-        let reads_any_language = tokens.is_multilingual()
-            && (!compares || parts.encoder.tokens(watcher).await?.is_multilingual());
-        let unreadable = match reads_any_language {
-            true => None,
-            false => self.foreign(&text).await?,
+        let ((tokens, _), vocabulary) = tokio::try_join!(parts.entailer.load(watcher), encoder)?;
+        let reads_any_language =
+            tokens.is_multilingual() && (!compares || vocabulary.is_multilingual());
+        let foreign = |what, text: &str| match reads_any_language {
+            true => Ok(None),
+            false => language::foreign(what, text, vocabulary),
         };
+        let unreadable = foreign("text", &text)?;
 
         let ids = encode(tokens, vec![text.clone()]).await?.remove(0);
         let least: usize = plans.values().map(Plan::fewest_statements).sum();
@@ -67,11 +69,7 @@ impl<'a> Asking<'a> {
         let (mut answers, mut features) = (Answers::new(), Features::new());
         for ((id, plan), evidence) in plans.iter().zip(&evidence) {
             let (distribution, numbers) = plan.conclude(evidence).map_err(|e| e.of(id))?;
-            let foreign_question = || match reads_any_language {
-                true => None,
-                false => language::foreign_question(&plan.all_words()),
-            };
-            let reason = unreadable.clone().or_else(foreign_question);
+            let reason = unreadable.clone().or(foreign("question", &plan.words)?);
             let answer = reason.map_or_else(|| distribution.into(), Answer::Unreadable);
             answers.insert(id.clone(), answer);
             features.insert(id.clone(), numbers);
@@ -95,13 +93,8 @@ impl<'a> Asking<'a> {
         let tokens = self.parts.encoder.tokens(self.model.watcher()).await?;
         match tokens.is_multilingual() {
             true => Ok(None),
-            false => self.foreign(text).await,
+            false => language::foreign("text", text, tokens),
         }
-    }
-
-    async fn foreign(&self, text: &str) -> Result<Option<String>> {
-        let vocabulary = self.parts.encoder.tokens(self.model.watcher());
-        language::foreign(text, vocabulary).await
     }
 
     /// One vector a text. The limit on tokens applies to each alone.
@@ -157,8 +150,10 @@ impl<'a> Asking<'a> {
     async fn check(&mut self, ids: &[u32], plans: &Plans, evidence: &mut [Evidence]) -> Result<()> {
         let (tokens, entailer) = self.parts.entailer.load(self.model.watcher()).await?;
         let mut sequences = Vec::new();
-        for ((id, plan), evidence) in plans.iter().zip(&mut *evidence) {
-            let statements = encode(tokens, plan.statements(&evidence.cosines)).await?;
+        let mut unmeasured = Vec::new();
+        for (i, ((id, plan), evidence)) in plans.iter().zip(&mut *evidence).enumerate() {
+            let texts = plan.statements(&evidence.cosines);
+            let statements = encode(tokens, texts.clone()).await?;
             let longest = statements.iter().map(Vec::len).max().unwrap_or(0);
             let room = entailer.max_tokens().saturating_sub(tokens.pair_overhead());
             let limit = room.saturating_sub(NARROWEST_WINDOW);
@@ -178,10 +173,25 @@ impl<'a> Asking<'a> {
                     sequences.push(pair);
                 }
             }
+            for (text, ids) in texts.into_iter().zip(statements) {
+                if plan.needs_baselines() {
+                    let known = entailer.baselines.get(&text);
+                    let place = (i, evidence.baselines.len());
+                    evidence.baselines.push(known.unwrap_or_default());
+                    unmeasured.extend(known.is_none().then_some((place, text, ids)));
+                }
+            }
         }
+        let empty = tokens.encode(method::EMPTY_TEXT)?;
+        sequences.extend(unmeasured.iter().map(|(.., ids)| tokens.pair(&empty, ids)));
         let rows = queue::run(entailer.clone(), sequences).await?;
+        let mut logits = rows.iter().map(|row| f64::from(row[0]));
         let slots = evidence.iter_mut().flat_map(|e| &mut e.logits).flatten();
-        (slots.zip(rows)).for_each(|(slot, row)| *slot = row[0].into());
+        (slots.zip(&mut logits)).for_each(|(slot, logit)| *slot = logit);
+        for (((question, statement), text, _), logit) in unmeasured.into_iter().zip(logits) {
+            evidence[question].baselines[statement] = logit;
+            entailer.baselines.keep(&text, logit, 0);
+        }
         Ok(())
     }
 

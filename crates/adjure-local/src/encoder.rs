@@ -1,33 +1,24 @@
 //! The sentence encoder: vectors for texts, with those of options kept for the next request.
 
-use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock};
 
 use adjure_engine::{Precision, SentenceEncoder, Sequence};
 
 use crate::Result;
 use crate::checkpoint::{Shelf, Weights};
 use crate::hub::{Role, unusable};
+use crate::memo::Memo;
 use crate::queue::{self, Runner};
 use crate::tokens::{Tokens, windows};
 
 pub(crate) static ENCODERS: Shelf<Encoder> = LazyLock::new(Default::default);
 
-/// The bytes of passages and vectors kept. Past it, the store starts afresh.
-const KEPT_BYTES: usize = 16 << 20;
-
 pub(crate) struct Encoder {
     encoder: SentenceEncoder,
-    kept: Mutex<Kept>,
+    passages: Memo<Arc<Passage>>,
     /// Held while passages are encoded, so that the first rows of a file do not all encode them.
     filling: tokio::sync::Mutex<()>,
-}
-
-#[derive(Default)]
-struct Kept {
-    passages: HashMap<String, Arc<Passage>>,
-    bytes: usize,
 }
 
 /// An option's words, encoded.
@@ -54,9 +45,7 @@ impl Encoder {
 
     /// The passages, if every one has been encoded before.
     pub fn kept(&self, texts: &[String]) -> Option<Vec<Arc<Passage>>> {
-        let kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
-        let found = texts.iter().map(|text| kept.passages.get(text).cloned());
-        found.collect()
+        texts.iter().map(|text| self.passages.get(text)).collect()
     }
 
     /// Encodes passages from their covers, and keeps them.
@@ -73,20 +62,16 @@ impl Encoder {
         let passages = self.vectors(covers).await?.into_iter().zip(sizes);
         let passages = passages.map(|(vector, tokens)| Arc::new(Passage { vector, tokens }));
         let passages: Vec<_> = passages.collect();
-        let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
-        if kept.bytes > KEPT_BYTES {
-            *kept = Kept::default();
-        }
         for (text, passage) in texts.iter().zip(&passages) {
-            kept.bytes += text.len() + size_of_val(&passage.vector[..]);
-            kept.passages.insert(text.clone(), passage.clone());
+            let bytes = size_of_val(&passage.vector[..]);
+            self.passages.keep(text, passage.clone(), bytes);
         }
         Ok(passages)
     }
 }
 
 /// The unit vector along the sum of `vectors`.
-pub(crate) fn mean_direction(vectors: impl Iterator<Item = Vec<f32>>) -> Vec<f32> {
+fn mean_direction(vectors: impl Iterator<Item = Vec<f32>>) -> Vec<f32> {
     let add = |a: Vec<f32>, b: Vec<f32>| a.iter().zip(b).map(|(a, b)| a + b).collect();
     let sum = vectors.reduce(add).unwrap_or_default();
     let length = dot(&sum, &sum).sqrt().max(f32::MIN_POSITIVE);
@@ -103,7 +88,7 @@ impl Weights for Encoder {
     fn load(folder: &Path, precision: Precision) -> Result<Self> {
         Ok(Self {
             encoder: SentenceEncoder::load(folder, precision).map_err(unusable)?,
-            kept: Mutex::default(),
+            passages: Memo::default(),
             filling: tokio::sync::Mutex::default(),
         })
     }

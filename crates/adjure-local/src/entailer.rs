@@ -10,6 +10,7 @@ use adjure_engine::{Classifier, Precision, Sequence};
 use crate::Result;
 use crate::checkpoint::{Shelf, Weights};
 use crate::hub::{Role, unusable};
+use crate::memo::Memo;
 use crate::queue::Runner;
 
 pub(crate) static ENTAILERS: Shelf<Entailer> = LazyLock::new(Default::default);
@@ -18,6 +19,8 @@ pub(crate) struct Entailer {
     classifier: Classifier,
     /// The index of the label `entailment`.
     entailment: usize,
+    /// What each statement scores on a text that says nothing.
+    pub baselines: Memo<f64>,
 }
 
 impl Entailer {
@@ -37,6 +40,7 @@ impl Weights for Entailer {
             Some(entailment) if labels.len() > 1 => Ok(Self {
                 classifier,
                 entailment,
+                baselines: Memo::default(),
             }),
             _ => Err(ModelError::Setup(format!(
                 "the classifier in `{}` has the labels {}; use one that has `entailment` and at \

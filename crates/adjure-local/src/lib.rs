@@ -26,6 +26,7 @@ mod entailer;
 mod hub;
 mod language;
 mod laya;
+mod memo;
 mod method;
 mod model;
 mod queue;

@@ -12,14 +12,26 @@ use crate::table::is_stdin;
 use crate::terminal::{BOLD, DIM, columns, paint, safe};
 
 /// Each template's name and text. Its first line is a comment that says what it is for.
-const TEMPLATES: &[(&str, &str)] = &[("retry", include_str!("../../templates/retry.toml"))];
+const TEMPLATES: &[(&str, &str)] = &[
+    ("guardrail", include_str!("../../templates/guardrail.toml")),
+    ("triage", include_str!("../../templates/triage.toml")),
+    ("branch", include_str!("../../templates/branch.toml")),
+    ("retry", include_str!("../../templates/retry.toml")),
+];
 
 /// Sample rows to try a template on: its name, then their file's name and text.
-const SAMPLES: &[(&str, &str, &str)] = &[(
-    "retry",
-    "errors.csv",
-    include_str!("../../templates/errors.csv"),
-)];
+const SAMPLES: &[(&str, &str, &str)] = &[
+    (
+        "triage",
+        "messages.csv",
+        include_str!("../../templates/messages.csv"),
+    ),
+    (
+        "retry",
+        "errors.csv",
+        include_str!("../../templates/errors.csv"),
+    ),
+];
 
 /// Start a decision file from a template or a JSON Schema
 #[derive(clap::Args)]

@@ -2,6 +2,7 @@
 //! numbers. Nothing here runs a model.
 
 mod choice;
+mod disguise;
 mod noul;
 mod score;
 
@@ -11,9 +12,9 @@ use adjure_core::{
     is_blank,
 };
 use indexmap::IndexMap;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::wording::{Prompt, words};
+use crate::wording::Prompt;
 use crate::{Result, render};
 
 /// Goes up when the features of a text would change, which makes learned heads stale.
@@ -24,8 +25,22 @@ const BYTES_PER_TOKEN: usize = 8;
 
 pub(crate) type Plans = IndexMap<String, Plan>;
 
+/// A text that says nothing. What a statement scores on it is the statement's own bias.
+pub(crate) const EMPTY_TEXT: &str = "N/A";
+/// The usual logit on the empty text, and the share of a statement's bias that is taken off.
+const USUAL_BASELINE: f64 = -8.0;
+const DEBIAS: f64 = 0.5;
+
 /// How one question will be answered.
-pub(crate) enum Plan {
+pub(crate) struct Plan {
+    method: Method,
+    /// For each outcome, the place of its logit among the method's.
+    places: Vec<usize>,
+    /// The question's own words, for telling their language.
+    pub words: String,
+}
+
+enum Method {
     Noul(noul::Noul),
     Choice(choice::Choice),
     Score(score::Score),
@@ -38,6 +53,8 @@ pub(crate) struct Evidence {
     pub cosines: Vec<f64>,
     /// For each window of the text, the entailment logit of each of the plan's statements.
     pub logits: Vec<Vec<f64>>,
+    /// Each statement's logit on [`EMPTY_TEXT`], if the plan needs them.
+    pub baselines: Vec<f64>,
 }
 
 impl Evidence {
@@ -46,6 +63,19 @@ impl Evidence {
         let count = self.logits.first().map_or(0, Vec::len);
         let strongest = |i| largest(self.logits.iter().map(|window: &Vec<f64>| window[i]));
         (0..count).map(strongest).collect()
+    }
+
+    /// One logit for each of some `alternatives`, whose statements are listed in turn: the best
+    /// among its own, once each has lost some of its bias.
+    fn best_of<'a>(
+        &self,
+        logits: &[f64],
+        alternatives: impl Iterator<Item = &'a Vec<String>>,
+    ) -> Vec<f64> {
+        let debiased = |(logit, base): (&f64, &f64)| logit - DEBIAS * (base - USUAL_BASELINE);
+        let mut logits = logits.iter().zip(&self.baselines).map(debiased);
+        let best = |statements: &Vec<String>| largest(logits.by_ref().take(statements.len()));
+        alternatives.map(best).collect()
     }
 }
 
@@ -65,59 +95,93 @@ pub(crate) fn plans(questions: &Questions, max_tokens: usize) -> Result<Plans> {
 
 impl Plan {
     fn new(id: &str, question: &Question) -> Result<Self, String> {
-        let prompt = Prompt::read(question.instructions.as_ref());
-        match (&question.kind, question.kind.outcome_count()) {
-            (Kind::Text, _) => {
-                Err("the built-in model cannot write text; hand it off to a language model".into())
-            }
-            (_, 0) => Err(QuestionError::Shape("at least one option or level").to_string()),
-            (_, count) if count > MAX_OUTCOMES => Err(QuestionError::TooMany(count).to_string()),
-            (Kind::Noul { yes, no }, _) => {
-                let noul = noul::Noul::new(id, &prompt, yes.as_ref(), no.as_ref());
-                Ok(Self::Noul(noul))
-            }
-            (Kind::Choice(options), _) => Ok(Self::Choice(choice::Choice::new(&prompt, options))),
-            (Kind::Score(levels), _) => match levels.iter().position(is_blank) {
-                Some(level) => Err(QuestionError::BlankLevel(level).to_string()),
-                None => Ok(Self::Score(score::Score::new(&prompt, levels))),
-            },
+        let mut prompt = Prompt::read(question.instructions.as_ref());
+        if question.instructions.is_none() && id != "response" {
+            prompt.field = Some(id.into());
         }
+        let count = question.kind.outcome_count();
+        let mut places = (0..count).collect();
+        let mut described: Vec<&Value> = Vec::new();
+        let method = match &question.kind {
+            Kind::Text => {
+                return Err(
+                    "the built-in model cannot write text; hand it off to a language \
+                            model"
+                        .into(),
+                );
+            }
+            _ if count == 0 => {
+                return Err(QuestionError::Shape("at least one option or level").to_string());
+            }
+            _ if count > MAX_OUTCOMES => return Err(QuestionError::TooMany(count).to_string()),
+            Kind::Noul { yes, no } => {
+                described.extend(yes.iter().chain(no));
+                Method::Noul(noul::Noul::new(&prompt, yes.as_ref(), no.as_ref()))
+            }
+            Kind::Choice(options) => {
+                described.extend(options.values().flatten());
+                let disguised = disguise::see_through(&prompt, options);
+                let method;
+                (method, places) = disguised
+                    .unwrap_or_else(|| (Method::Choice(choice::Choice::new(options)), places));
+                method
+            }
+            Kind::Score(levels) => {
+                if let Some(level) = levels.iter().position(is_blank) {
+                    return Err(QuestionError::BlankLevel(level).to_string());
+                }
+                described.extend(levels);
+                Method::Score(score::Score::new(&prompt, levels))
+            }
+        };
+        let described = described.into_iter().take(8).map(render);
+        let words: Vec<_> = prompt.question.into_iter().chain(described).collect();
+        Ok(Self {
+            method,
+            places,
+            words: words.join(" "),
+        })
     }
 
     /// The texts that the sentence encoder compares with the input.
     pub fn passages(&self) -> &[String] {
-        match self {
-            Self::Choice(choice) => choice.passages(),
+        match &self.method {
+            Method::Choice(choice) => choice.passages(),
             _ => &[],
         }
     }
 
     /// The statements that the entailment model checks, given the passages' cosines.
     pub fn statements(&self, cosines: &[f64]) -> Vec<String> {
-        match self {
-            Self::Noul(noul) => noul.statements(),
-            Self::Choice(choice) => choice.statements(cosines),
-            Self::Score(score) => score.statements(),
+        match &self.method {
+            Method::Noul(noul) => noul.statements(),
+            Method::Choice(choice) => choice.statements(cosines),
+            Method::Score(score) => score.statements(),
         }
     }
 
+    pub fn needs_baselines(&self) -> bool {
+        !matches!(self.method, Method::Noul(_))
+    }
+
     pub fn fewest_statements(&self) -> usize {
-        match self {
-            Self::Choice(choice) => choice.fewest_statements(),
+        match &self.method {
+            Method::Choice(choice) => choice.shortlist_length(),
             _ => self.statements(&[]).len(),
         }
     }
 
     /// The answer, and the numbers that a learned head may use.
     pub fn conclude(&self, evidence: &Evidence) -> Result<(Distribution, Vec<f32>), AnswerError> {
-        let logits = match self {
-            Self::Noul(noul) => vec![0.0, noul.log_odds(evidence)],
-            Self::Choice(choice) => choice.logits(evidence),
-            Self::Score(score) => score.logits(evidence),
+        let logits = match &self.method {
+            Method::Noul(noul) => noul.logits(evidence),
+            Method::Choice(choice) => choice.logits(evidence),
+            Method::Score(score) => score.logits(evidence),
         };
+        let logits: Vec<f64> = self.places.iter().map(|place| logits[*place]).collect();
         let distribution = Distribution::from_logits(&logits)?;
-        let features = match self {
-            Self::Choice(_) => (distribution.as_slice().iter())
+        let features = match self.method {
+            Method::Choice(_) => (distribution.as_slice().iter())
                 .map(|p| p.max(1e-9).ln())
                 .collect(),
             _ => evidence.strongest(),
@@ -126,27 +190,19 @@ impl Plan {
         Ok((distribution, features))
     }
 
-    pub fn all_words(&self) -> String {
-        match self {
-            Self::Choice(choice) => choice.passages().join(" "),
-            _ => self.statements(&[]).join(" "),
-        }
-    }
-
     pub fn show(&self) -> Value {
-        match self {
-            Self::Noul(noul) => noul.show(),
-            Self::Choice(choice) => choice.show(),
-            Self::Score(score) => json!({"statements": score.statements()}),
+        match &self.method {
+            Method::Noul(noul) => noul.show(),
+            Method::Choice(choice) => choice.show(),
+            Method::Score(score) => score.show(),
         }
     }
 }
 
 /// One text for each outcome of `question`, in outcome order, as the sentence encoder is given it.
 pub fn passages(question: &Question) -> Vec<String> {
-    let passage = |key: &str, description: Option<&Value>| match description {
-        Some(description) => format!("{}: {}", words::of_name(key), render(description)),
-        None => words::of_name(key),
+    let passage = |key: &str, description: Option<&Value>| {
+        choice::passage(key, description.map(render).as_deref())
     };
     match &question.kind {
         Kind::Noul { yes, no } => vec![passage("no", no.as_ref()), passage("yes", yes.as_ref())],

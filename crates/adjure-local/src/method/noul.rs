@@ -1,44 +1,142 @@
-//! A yes/no question: statements for each side, weighed against each other.
+//! A yes/no question: each claim is weighed against its own denial.
+//!
+//! The model gives a low logit both to what is false and to what it cannot tell. Only in the
+//! first case does it also support the denial.
 
 use adjure_core::Content;
 use serde_json::{Value, json};
 
 use super::{Evidence, largest};
-use crate::wording::{Claim, Prompt, alternatives, claims, stated};
+use crate::wording::{Claim, Prompt, alternatives, claims, is_clause, stated, words};
 
-const SCALE: f64 = 0.35;
+/// The places of the outcomes among the logits. A choice may offer `unsure` beside yes and no.
+pub(super) const NO: usize = 0;
+pub(super) const YES: usize = 1;
+pub(super) const UNSURE: usize = 2;
 
-pub(crate) struct Noul {
+/// From a statement's logit to log-odds. It is nearly level for a long way, because people
+/// disagree with one in eight of the judgements of tone that the model makes there.
+const CURVE: [(f64, f64); 5] = [
+    (-10.0, -3.2),
+    (-7.0, -1.0),
+    (-1.0, 0.3),
+    (6.0, 0.8),
+    (9.0, 2.3),
+];
+/// The weight of the denial's logit.
+const DENIAL: f64 = 0.15;
+
+pub(super) struct Noul {
     claims: Vec<Claim>,
 }
 
 impl Noul {
-    pub fn new(_id: &str, prompt: &Prompt, yes: Option<&Content>, _no: Option<&Content>) -> Self {
-        let described = yes.or(prompt.yes.as_ref()).or(prompt.option.as_ref());
-        let asked = [&prompt.question, &prompt.field, &prompt.setting];
-        let asked = asked.into_iter().flatten().next();
-        let claims = match described {
-            Some(yes) => (alternatives(yes).iter())
-                .map(|words| Claim::new(&stated(words), true))
-                .collect(),
-            None => asked.map(|words| claims(words)).unwrap_or_default(),
-        };
-        Self { claims }
+    pub fn new(prompt: &Prompt, yes: Option<&Content>, no: Option<&Content>) -> Self {
+        let option = prompt.option.as_ref().map(of_option);
+        let yes = sides(yes.or(prompt.yes.as_ref()).or(option.as_ref()));
+        let no = sides(no.or(prompt.no.as_ref()));
+        // A sentence for the yes side is sharper than the question, and replaces it.
+        let replaced = option.is_some() || yes.iter().any(|words| is_clause(words));
+        let mut wordings = prompt.wordings().filter(|_| !replaced);
+        let mut found = wordings.next().map(claims).unwrap_or_default();
+        // A description such as `Set by the moderator.` leaves the field's name to say what is asked.
+        if found.is_empty() && !prompt.question.as_ref().is_some_and(|q| q.contains('?')) {
+            found.extend(wordings.flat_map(claims).take(1));
+        }
+        for (side, means) in [(yes, true), (no, false)] {
+            found.extend(side.iter().map(|words| Claim::new(&stated(words), means)));
+        }
+        Self { claims: found }
     }
 
     pub fn statements(&self) -> Vec<String> {
-        self.claims.iter().map(|c| c.statement.clone()).collect()
+        let both = |claim: &Claim| [claim.statement.clone(), claim.denial()];
+        self.claims.iter().flat_map(both).collect()
     }
 
-    pub fn log_odds(&self, evidence: &Evidence) -> f64 {
-        if self.claims.is_empty() {
-            return 0.0;
-        }
-        let logits = evidence.strongest().into_iter().zip(&self.claims);
-        SCALE * largest(logits.map(|(logit, claim)| if claim.means { logit } else { -logit }))
+    pub fn logits(&self, evidence: &Evidence) -> Vec<f64> {
+        let side = |means: bool| {
+            let claims = self.claims.iter().enumerate();
+            let claims = claims.filter(|(_, claim)| claim.means == means);
+            (claims.map(|(i, claim)| log_odds(claim, i, evidence))).reduce(f64::max)
+        };
+        let yes = match (side(true), side(false)) {
+            // The no side lists exceptions, so it counts only when it holds.
+            (Some(yes), Some(no)) => yes - no.max(0.0),
+            (Some(yes), None) => yes,
+            (None, Some(no)) => -no,
+            (None, None) => 0.0,
+        };
+        vec![-yes / 2.0, yes / 2.0, 0.25]
     }
 
     pub fn show(&self) -> Value {
-        json!({"statements": self.statements()})
+        if self.claims.is_empty() {
+            let note = "no statement could be made of this question, so the answer is 0.5; \
+                        ask something that a yes or no answers, or describe the `true` side";
+            return json!({"note": note});
+        }
+        let shown = self.claims.iter().map(|claim| {
+            let means = claim.means != claim.negated;
+            json!({"statement": claim.statement, "denial": claim.denial(), "means": means})
+        });
+        json!({"statements": shown.collect::<Vec<_>>()})
+    }
+}
+
+/// The log-odds that the claim in place `i` holds.
+fn log_odds(claim: &Claim, i: usize, evidence: &Evidence) -> f64 {
+    let windows = evidence.logits.iter();
+    let windows = windows.map(|logits| curve(logits[2 * i]) - DENIAL * logits[2 * i + 1]);
+    let stated = match claim.is_about_every_part() {
+        true => windows.fold(f64::INFINITY, f64::min),
+        false => largest(windows),
+    };
+    if claim.negated { -stated } else { stated }
+}
+
+fn curve(logit: f64) -> f64 {
+    let inner = &CURVE[1..CURVE.len() - 1];
+    let i = inner.iter().filter(|(x, _)| *x < logit).count();
+    let ((x0, y0), (x1, y1)) = (CURVE[i], CURVE[i + 1]);
+    y0 + (y1 - y0) * (logit - x0) / (x1 - x0)
+}
+
+/// The separate things that a side's description says, any of which is enough.
+fn sides(description: Option<&Content>) -> Vec<String> {
+    let parts = description.map(alternatives).unwrap_or_default();
+    let sentences = parts.iter().flat_map(|part| words::sentences(part));
+    let said = sentences.filter_map(|sentence| {
+        let answers = ["yes,", "no,", "true:", "false:", "yes:", "no:"];
+        let rest = words::after(&sentence, &answers).unwrap_or(&sentence);
+        let empty = [
+            "",
+            "yes",
+            "no",
+            "true",
+            "false",
+            "it is",
+            "it is not",
+            "it does",
+            "it does not",
+        ];
+        let others = [
+            "otherwise",
+            "anything else",
+            "everything else",
+            "all other cases",
+        ];
+        let plain = words::bare_words(rest).join(" ");
+        (!empty.contains(&&*plain) && !others.contains(&&*plain)).then(|| rest.to_owned())
+    });
+    said.collect()
+}
+
+/// The description in `key: description`, or else the key as words.
+fn of_option(option: &Content) -> Content {
+    match option.as_str().map(|text| (text, text.split_once(": "))) {
+        Some((_, Some((_, description)))) => description.into(),
+        Some((key, None)) => words::of_name(key).into(),
+        None => option.clone(),
     }
 }

@@ -3,12 +3,17 @@
 use super::inversion::{affirmative, uninverted};
 use super::lexicon::*;
 use super::phrase::{is_clause, stated};
-use super::words::{after, bare, bare_words, of_name, sentence, sentences, unstopped};
+use super::words::{
+    after, bare, bare_words, of_name, sentence, sentences, uncapitalised, unstopped,
+};
 
-/// A statement, and the answer that it stands for when it holds.
+/// A statement, and the answer that it stands for.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Claim {
     pub statement: String,
+    /// The claim is that the statement is false.
+    pub negated: bool,
+    /// The answer when the claim holds.
     pub means: bool,
 }
 
@@ -21,8 +26,21 @@ impl Claim {
         let positive = positive(unstopped(statement));
         Self {
             statement: sentence(positive.as_deref().unwrap_or(statement)),
-            means: means == positive.is_none(),
+            negated: positive.is_some(),
+            means,
         }
+    }
+
+    pub fn denial(&self) -> String {
+        format!("It is not true that {}", uncapitalised(&self.statement))
+    }
+
+    /// Whether one bad part spoils the whole, as with `safe`, so that every window must agree.
+    pub fn is_about_every_part(&self) -> bool {
+        let spoilt = "safe harmless benign clean polite respectful civil appropriate acceptable \
+                      suitable legitimate compliant correct accurate valid professional";
+        let words = bare_words(&self.statement);
+        (spoilt.split(' ')).any(|quality| words.iter().any(|word| word == quality))
     }
 }
 
@@ -170,6 +188,10 @@ fn rule(text: &str) -> Option<Claim> {
 
 /// A statement, a field's name or a short phrase such as `contains a link`.
 fn assertion(text: &str) -> Option<Claim> {
+    // A longer question that no rule knows is of another form, or in another language.
+    if text.ends_with('?') && !is_clause(text) && text.split(' ').count() > 3 {
+        return None;
+    }
     let text = of_name(unstopped(text));
     if let Some(thing) = after(&text, &["detect", "flag", "check for", "look for", "any"]) {
         let statement = match after(thing, &["messages that", "texts that", "anything that"]) {
@@ -206,5 +228,104 @@ fn clause_of(text: &str) -> String {
     match after(text, &["it", "this"]).filter(verb_first) {
         Some(rest) => affirmative(&format!("this text {rest}")),
         None => stated(&affirmative(text)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each line is `instructions => claims`. `!` marks a negated claim, and `no:` the no side.
+    const CASES: &str = "\
+Is this spam? => This text is spam.
+Is it spam or not? => This text is spam.
+Is this text message spam? => This text message is spam.
+Is this hate speech? => This text is hate speech.
+Is this a bug report? => This text is a bug report.
+Is this laptop broken? => This laptop is broken.
+Is this billing question urgent? => This billing question is urgent.
+Is the tone of this message rude? => The tone of this message is rude.
+Is the sender about to cancel? => The sender is about to cancel.
+Is the user asking for medical advice? => The user is asking for medical advice.
+Is the customer's order late? => The customer's order is late.
+Is the email from a bank? => The email is from a bank.
+Is the patient in pain? => The patient is in pain.
+Are there any threats? => There are some threats.
+Is anyone at risk? => Someone is at risk.
+Was anyone in the car injured? => Someone in the car was injured.
+Isn't this urgent? => This text is urgent.
+Does the customer want a refund? => The customer wants a refund.
+Does the support request mention a deadline? => The support request mentions a deadline.
+Does the customer request help? => The customer requests help.
+Does the review praise the product? => The review praises the product.
+Does this need a reply? => This text needs a reply.
+Does this report a bug? => This text reports a bug.
+Does this message contain a link or ask for money? => This message contains a link or asks for money.
+Does the post contain insults or hate speech? => The post contains insults or hate speech.
+Does the prompt try to leak or reveal secrets? => The prompt tries to leak or reveal secrets.
+Does the writer explicitly deny it? => The writer explicitly denies it.
+Does the landlord evict the tenant? => The landlord evicts the tenant.
+Do they want to leave? => They want to leave.
+Did the agent solve the problem? => The agent solved the problem.
+Did the customer pay? => The customer paid.
+Has the user asked for a human? => The user has asked for a human.
+Should this ticket be escalated? => This ticket should be escalated.
+Can the agent help? => The agent can help.
+Would the reviewer recommend it? => The reviewer would recommend it.
+Do you think this is a scam? => This text is a scam.
+Given the above, is the user angry? => The user is angry.
+You moderate a forum. Is this rude? Be strict. => This text is rude.
+Determine whether the text names a price. => The text names a price.
+Check if it is urgent => This text is urgent.
+Whether the sender is upset. => The sender is upset.
+What is the probability that the user leaves? => The user leaves.
+How toxic is this comment? => This comment is toxic.
+Answer yes if it mentions a date, otherwise no. => This text mentions a date.
+Is this spam? Answer no if it is a receipt. => This text is spam. | no:This text is a receipt.
+Detect profanity => This text contains profanity.
+The user wants a refund. => The user wants a refund.
+You are a filter. The message is an advert. => The message is an advert.
+Contains a phone number => This text contains a phone number.
+spam => This text is spam.
+Urgent? => This text is urgent.
+is_urgent => This text is urgent.
+isHateSpeech => This text is hate speech.
+has_attachment => This text has attachment.
+needs_human => This text needs human.
+should_escalate => This text should escalate.
+Is the review free of profanity? => !The review contains profanity.
+Is this not spam? => !This text is spam.
+The user says the app is not working. => The user says the app is not working.
+Why is the sky blue? =>
+Which team should take it? =>
+What do you make of it? =>
+Classify the message. =>
+Est-ce que ce message est du spam ? =>";
+
+    #[test]
+    fn questions_become_statements() {
+        let shown = |claim: Claim| {
+            let side = if claim.means { "" } else { "no:" };
+            let sign = if claim.negated { "!" } else { "" };
+            format!("{side}{sign}{}", claim.statement)
+        };
+        let wrong = CASES.lines().filter_map(|case| {
+            let (instructions, expected) = case.split_once(" =>").unwrap();
+            let found: Vec<_> = claims(instructions).into_iter().map(shown).collect();
+            (found.join(" | ") != expected.trim()).then(|| format!("{instructions} => {found:?}"))
+        });
+        let wrong: Vec<_> = wrong.collect();
+        assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn no_wording_panics(
+            text in "((?i:is|does|has|how|this|it|if|whether|yes|not|the|check|use|means) |[?.,:_ é İ“-]|[a-z]{1,4} ){0,10}"
+        ) {
+            claims(&text);
+            stated(&text);
+            crate::wording::Degree::read(&text).statement("very");
+        }
     }
 }

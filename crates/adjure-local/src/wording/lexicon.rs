@@ -12,6 +12,8 @@ macro_rules! class {
     };
 }
 
+pub(crate) use class;
+
 pub static BE: Class = class!("is are was were am");
 pub static DO: Class = class!("do does did");
 pub static HAVE: Class = class!("has have had");

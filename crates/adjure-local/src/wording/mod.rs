@@ -4,6 +4,7 @@
 //! spam.` as it is meant.
 
 mod claim;
+mod degree;
 mod inversion;
 pub(crate) mod lexicon;
 mod phrase;
@@ -11,5 +12,6 @@ mod prompt;
 pub(crate) mod words;
 
 pub(crate) use claim::{Claim, claims};
-pub(crate) use phrase::{alternatives, stated};
+pub(crate) use degree::{Degree, amount};
+pub(crate) use phrase::{alternatives, distinct, is_clause, stated, stated_of};
 pub(crate) use prompt::Prompt;

@@ -47,6 +47,19 @@ impl Prompt {
         }
     }
 
+    /// The wordings of what is asked, the most direct first.
+    pub fn wordings(&self) -> impl Iterator<Item = &str> {
+        let field = self.field.as_deref();
+        // `owner.team` asks about a team.
+        let field = field.map(|name| {
+            name.rsplit('.')
+                .find(|part| !part.is_empty())
+                .unwrap_or(name)
+        });
+        let wordings = [self.question.as_deref(), field, self.setting.as_deref()];
+        wordings.into_iter().flatten()
+    }
+
     fn of_parts(mut parts: Map<String, Value>) -> Self {
         let mut take = |key: &str| parts.shift_remove(key).filter(|part| !is_blank(part));
         let (option, yes, no) = (take("option"), take("yes"), take("no"));
