@@ -58,7 +58,6 @@ struct Outcome {
 async fn main() -> Result<()> {
     let args = Args::parse();
     let model = LocalModel::named(&args.model)?.with_precision(Precision::Int8);
-    model.warm().await?;
     if args.against_f32 {
         return against_f32(&args, &model).await;
     }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use adjure_core::text::quoted;
-use adjure_core::{Abilities, Content, InputError, Model, ModelError, Reply, Request};
+use adjure_core::{Abilities, Content, InputError, Kind, Model, ModelError, Questions, Reply, Request};
 use adjure_engine::Precision;
 use async_trait::async_trait;
 use serde_json::Value;
@@ -121,16 +121,6 @@ impl LocalModel {
         }
     }
 
-    /// Fetches and loads both checkpoints now, so that the first request is quick.
-    pub async fn warm(&self) -> Result<()> {
-        self.pull().await?;
-        let (parts, watcher) = (self.parts().await?, self.watcher());
-        if let Some(laya) = &parts.laya {
-            return tokio::try_join!(laya.load(watcher), parts.encoder.load(watcher)).map(drop);
-        }
-        tokio::try_join!(parts.entailer.load(watcher), parts.encoder.load(watcher)).map(drop)
-    }
-
     /// Fetches whatever is not yet on this machine, and loads nothing.
     pub async fn pull(&self) -> Result<Vec<Checkpoint>> {
         let parts = self.parts().await?;
@@ -196,12 +186,7 @@ impl LocalModel {
         Asking::new(self).await?.unreadable(&text).await
     }
 
-    /// The numbers behind each answer, for a learned head. See [`Features`].
-    pub async fn features(&self, request: &Request) -> Result<Features> {
-        Ok(self.ask_with_features(request).await?.1)
-    }
-
-    /// The answers and their [`features`](Self::features), from one pass.
+    /// The answers and the [`Features`] behind them, from one pass.
     pub async fn ask_with_features(&self, request: &Request) -> Result<(Reply, Features)> {
         let text = self.text(&request.state)?;
         let plans = method::plans(&request.questions, self.max_tokens)?;
@@ -287,6 +272,20 @@ impl Model for LocalModel {
 
     async fn ask(&self, request: &Request) -> Result<Reply> {
         Ok(self.ask_with_features(request).await?.0)
+    }
+
+    /// Asks the questions once, which loads the checkpoints that they need and encodes their options.
+    async fn warm(&self, questions: &Questions) -> Result<()> {
+        let mut questions = questions.clone();
+        questions.retain(|_, question| question.kind != Kind::Text);
+        if questions.is_empty() {
+            return Ok(());
+        }
+        let request = Request {
+            state: method::EMPTY_TEXT.into(),
+            questions: questions.into(),
+        };
+        self.ask(&request).await.map(drop)
     }
 
     fn show(&self, request: &Request) -> Result<Value> {
