@@ -10,7 +10,7 @@ import time
 from enum import IntEnum, StrEnum
 
 from pydantic import BaseModel, Field
-from pydantic_ai import Agent, UseEnumMemberDocstrings
+from pydantic_ai import Agent, UseAsRubric, UseEnumMemberDocstrings
 from pydantic_ai.models.system_one import SystemOneModel
 from pydantic_ai.providers.system_one import SystemOneProvider
 
@@ -24,7 +24,7 @@ class Intent(UseEnumMemberDocstrings, StrEnum):
     """The sender wants information."""
 
 
-class Urgency(UseEnumMemberDocstrings, IntEnum):
+class Urgency(UseAsRubric, UseEnumMemberDocstrings, IntEnum):
     LOW = 0
     """It can wait."""
     MEDIUM = 1
