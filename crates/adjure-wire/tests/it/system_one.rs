@@ -86,54 +86,29 @@ fn fits(question: &Value, answer: &str) -> bool {
     read_reply(body.as_bytes(), &call.request.questions).is_ok()
 }
 
-/// The cases, and the verdicts of all but one, are those of `pydantic-ai-slim` 2.85.0.
+/// The cases that Pydantic AI accepts and Adjure refuses on purpose.
+const EXCEPTIONS: &[(&str, &str)] = &[(
+    "fits/choice-not-likeliest",
+    "an answer that contradicts itself is an error",
+)];
+
 #[test]
 fn answers_fit_their_questions_as_in_pydantic_ai() {
-    let rubric = |levels: usize| json!({"type": "score", "criteria": vec!["L"; levels]});
-    let score = |score: f64, probabilities: &[f64]| {
-        let keyed = probabilities
-            .iter()
-            .enumerate()
-            .map(|(i, p)| (i.to_string(), *p));
-        let probabilities = Value::from_iter(keyed);
-        let answer = json!({"type": "score", "score": score, "confidence": 0.43, "probabilities": probabilities});
-        fits(
-            &rubric(probabilities.as_object().unwrap().len()),
-            &answer.to_string(),
-        )
-    };
-    let full = [
-        0.0483716639315193,
-        0.694482817577544,
-        0.2560127781040187,
-        0.0011327403869179724,
-    ];
-    assert!(score(1.2099065949463355, &full));
-    assert!(!score(1.2100065949463354, &full));
-    assert!(score(1.49, &[0.02, 0.48, 0.5, 0.0]));
-    assert!(score(0.57, &[0.57, 0.29, 0.13, 0.0]));
-    assert!(!score(1.6, &[0.02, 0.48, 0.5, 0.0]));
-    assert!(!score(2.0000001, &[0.0, 0.0, 1.0]));
-
-    let pair = json!({"type": "choice", "criteria": {"a": null, "b": null}});
-    let picks_a = |confidence: &str, probabilities: &str| {
-        let fields = format!(r#""confidence": {confidence}, "probabilities": {{{probabilities}}}"#);
-        fits(
-            &pair,
-            &format!(r#"{{"type": "choice", "choice": "a", {fields}}}"#),
-        )
-    };
-    assert!(picks_a("0.2", r#""a": 0.61, "b": 0.4"#));
-    assert!(!picks_a("0.2", r#""a": 0.62, "b": 0.4"#));
-    assert!(!picks_a("1", r#""a": 1.0"#));
-    assert!(!picks_a("NaN", r#""a": 0.6, "b": 0.4"#));
-    assert!(!fits(
-        &json!({"type": "noul"}),
-        r#"{"type": "noul", "noul": Infinity}"#
-    ));
-    assert!(!fits(&pair, r#"{"type": "noul", "noul": 0.5}"#));
-    // The exception: Pydantic AI accepts a pick that is not the likeliest option.
-    assert!(!picks_a("0.99", r#""a": 0.1, "b": 0.9"#));
+    let file: Value = serde_json::from_str(include_str!("../vectors/fits.json")).unwrap();
+    let cases = file["cases"].as_array().unwrap();
+    assert_eq!(cases.len(), 13);
+    for case in cases {
+        let (id, input) = (&case["id"], &case["input"]);
+        // Python servers print non-finite numbers bare.
+        let answer = (input["answer"].to_string())
+            .replace("\"NaN\"", "NaN")
+            .replace("\"Infinity\"", "Infinity");
+        let (ours, theirs) = (fits(&input["question"], &answer), &case["expect"]["valid"]);
+        match EXCEPTIONS.iter().find(|(exception, _)| id == exception) {
+            Some((_, why)) => assert!(!ours && theirs == true, "{id} is refused: {why}"),
+            None => assert_eq!(ours, *theirs, "{id}"),
+        }
+    }
 }
 
 #[test]

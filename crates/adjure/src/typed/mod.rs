@@ -73,6 +73,25 @@
 //! #[derive(adjure::Decision)]
 //! struct Order { #[adjure(min_confidence_for("yes" = 0.9))] paid: bool }
 //! ```
+//!
+//! A value taken without looking at what the gate said:
+//!
+//! ```compile_fail,E0609
+//! fn is_spam(outcome: adjure::Outcome<bool>) -> bool { outcome.value }
+//! ```
+//!
+//! A `match` that forgets the review:
+//!
+//! ```compile_fail,E0004
+//! use adjure::Outcome;
+//!
+//! fn is_spam(outcome: Outcome<bool>) -> bool {
+//!     match outcome {
+//!         Outcome::Act(decided) => decided.value,
+//!         Outcome::Fail(_) => false,
+//!     }
+//! }
+//! ```
 
 mod answerable;
 mod builder;
