@@ -12,7 +12,10 @@ use crate::sql::{Columns, Sql};
 
 /// `synchronous = FULL` syncs the log at every commit, so a record survives a power cut too.
 const PRAGMAS: &str = "PRAGMA busy_timeout = 60000; PRAGMA synchronous = FULL;
-    PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 67108864";
+    PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 67108864;
+    PRAGMA wal_autocheckpoint = 8000";
+/// The writer touches pages all over the indexes. Readers keep SQLite's default of 2 MB.
+const WRITER_CACHE: &str = "PRAGMA cache_size = -32000";
 
 /// Gives PostgreSQL one writer at a time, as SQLite has. Inserts share commits, so this costs
 /// little, and it rules out deadlocks. A replica that vanishes loses its turn after ten seconds.
@@ -30,19 +33,22 @@ impl Database {
     pub async fn connect(place: Place) -> Result<Self> {
         sqlx::any::install_default_drivers();
         let (dialect, options) = (place.dialect, place.options.clone());
-        let pool = |connections| {
+        let pool = |connections, cache: &'static str| {
             let pool = AnyPoolOptions::new().max_connections(connections);
             let pool = match dialect {
                 Dialect::Postgres => pool.acquire_timeout(Duration::from_secs(3)),
                 Dialect::Sqlite => (pool.acquire_timeout(Duration::from_secs(60)))
                     .test_before_acquire(false)
-                    .after_connect(|connection, _| {
-                        Box::pin(async { connection.execute(PRAGMAS).await.map(drop) })
+                    .after_connect(move |connection, _| {
+                        let pragmas = format!("{PRAGMAS}; {cache}");
+                        Box::pin(async {
+                            connection.execute(AssertSqlSafe(pragmas)).await.map(drop)
+                        })
                     }),
             };
             pool.connect_lazy_with(options.clone().disable_statement_logging())
         };
-        let (readers, writer) = (pool(8), pool(1));
+        let (readers, writer) = (pool(8, ""), pool(1, WRITER_CACHE));
         let database = Self {
             place,
             readers,

@@ -30,8 +30,8 @@ pub struct Filter {
     pub since: Option<Timestamp>,
     /// Made before this time.
     pub until: Option<Timestamp>,
-    /// Words that are all in the input, the note or the reviewer's name, in any case. One of four
-    /// letters or more also finds the words that start with it.
+    /// Words that are all in the input, the note or the reviewer's name, in any case and with
+    /// any common English ending.
     pub search: Option<String>,
     /// The order.
     pub oldest_first: bool,

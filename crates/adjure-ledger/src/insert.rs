@@ -1,6 +1,6 @@
 //! Storing new records. Those that arrive during one commit share the next.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use adjure_core::{Decision, Record};
@@ -139,7 +139,7 @@ async fn commit(mut transaction: Transaction<'_>, jobs: &mut [Job]) -> Result<Ve
     let rows = jobs.iter().map(|job| job.columns(natural(job))).collect();
     let mut stored = insert_rows(&mut transaction, rows).await?;
 
-    let (mut earlier, mut words, mut messages) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut earlier, mut words, mut messages) = (Vec::new(), BTreeMap::new(), Vec::new());
     let mut changes = Changes::default();
     for job in jobs {
         let mut position = natural(job);
@@ -153,15 +153,17 @@ async fn commit(mut transaction: Transaction<'_>, jobs: &mut [Job]) -> Result<Ve
             stored.extend(insert_rows(&mut transaction, vec![job.columns(position)]).await?);
         }
         if first.is_none() {
-            words.push((position, std::mem::take(&mut job.row.words)));
+            words.insert(position, std::mem::take(&mut job.row.words));
             messages.extend(outbox::message(&job.definition.decision, &job.record));
             changes.add(&job.record);
         }
         earlier.push(first);
     }
-    transaction.run_all(row::index(words)).await?;
     transaction.run_all(outbox::add(messages)).await?;
     transaction.run_all(changes.statements()).await?;
+    transaction
+        .run(row::index(words, transaction.database.dialect())?)
+        .await?;
     transaction.commit().await?;
     Ok(earlier)
 }

@@ -1,5 +1,6 @@
 //! Ending reviews, by a person or by their deadline, and waiting for that.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use adjure_core::{Decision, Record, Review, ReviewError, Status};
@@ -22,7 +23,7 @@ const OVERDUE: &str = "SELECT position, body FROM adjure_records WHERE deadline 
 struct Endings<'a> {
     transaction: Transaction<'a>,
     changes: Changes,
-    words: Vec<(i64, String)>,
+    words: BTreeMap<i64, String>,
     ids: Vec<Uuid>,
 }
 
@@ -31,7 +32,7 @@ impl<'a> Endings<'a> {
         Ok(Self {
             transaction: ledger.database.write().await?,
             changes: Changes::default(),
-            words: Vec::new(),
+            words: BTreeMap::new(),
             ids: Vec::new(),
         })
     }
@@ -54,7 +55,7 @@ impl<'a> Endings<'a> {
             .await?;
         self.changes.remove(before);
         self.changes.add(after);
-        self.words.push((position, words));
+        self.words.insert(position, words);
         self.ids.push(after.id);
         Ok(())
     }
@@ -63,13 +64,13 @@ impl<'a> Endings<'a> {
         if self.ids.is_empty() {
             return Ok(0);
         }
-        let positions = self.words.iter().map(|(position, _)| *position);
+        let positions = self.words.keys().copied();
         let mut statements = vec![
             Sql::new("DELETE FROM adjure_search WHERE rowid IN").list(positions),
             Sql::new("DELETE FROM adjure_claims WHERE record IN").list(self.ids.iter().copied()),
         ];
-        statements.extend(row::index(self.words));
         statements.extend(self.changes.statements());
+        statements.push(row::index(self.words, ledger.database.dialect())?);
         self.transaction.run_all(statements).await?;
         self.transaction.commit().await?;
         for id in &self.ids {

@@ -1,5 +1,7 @@
 //! A record as the tables hold it.
 
+use std::collections::BTreeMap;
+
 use adjure_core::text::plain;
 use adjure_core::{Queued, Record};
 use serde::Serialize;
@@ -63,15 +65,13 @@ pub(crate) fn encode(value: &impl Serialize) -> Result<Arg> {
 }
 
 /// Adds records' words to the search index.
-pub(crate) fn index(mut entries: Vec<(i64, String)>) -> Vec<Sql> {
-    // SQLite starts a new segment of the index whenever a position is out of order.
-    entries.sort_unstable_by_key(|(position, _)| *position);
-    let rows = entries
-        .into_iter()
-        .map(|(position, words)| vec![position.into(), Arg::Text(Some(words))]);
-    Sql::inserts(
-        "INSERT INTO adjure_search (rowid, words)",
-        rows.collect(),
-        "",
-    )
+pub(crate) fn index(entries: BTreeMap<i64, String>, dialect: Dialect) -> Result<Sql> {
+    // One statement in order of position, as SQLite starts a new segment of the index otherwise.
+    let sql = Sql::new("INSERT INTO adjure_search (rowid, words)")
+        .push("SELECT CAST(key AS BIGINT), value FROM")
+        .push(match dialect {
+            Dialect::Sqlite => "json_each(?)",
+            Dialect::Postgres => "json_each_text(CAST(? AS JSON))",
+        });
+    Ok(sql.bind(encode(&entries)?))
 }

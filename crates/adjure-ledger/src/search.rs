@@ -9,8 +9,9 @@ use crate::place::Dialect;
 const MAX_LETTERS: usize = 32;
 /// PostgreSQL takes a megabyte of distinct terms for one record, with its own overhead.
 const MAX_BYTES: usize = 400_000;
-/// A word of a query with this many letters also finds the words that start with it.
-const MIN_PREFIX_LETTERS: usize = 4;
+/// A word of a query also finds itself with these endings. A search by prefix would find more,
+/// but SQLite reads every match of a prefix before it gives the first.
+const ENDINGS: [&str; 6] = ["ing", "ed", "es", "s", "e", ""];
 /// A query's further words are ignored.
 const MAX_QUERY_TERMS: usize = 64;
 
@@ -102,6 +103,16 @@ pub(crate) fn words(record: &Record, facets: &Facets<'_>, dialect: Dialect) -> S
     words.join(" ")
 }
 
+fn forms(word: &str) -> Vec<String> {
+    let stem = |ending| word.strip_suffix(ending).filter(|stem| stem.len() >= 4);
+    match ENDINGS.into_iter().find_map(stem) {
+        Some(stem) if word.bytes().all(|byte| byte.is_ascii_lowercase()) => {
+            ENDINGS.map(|ending| format!("{stem}{ending}")).into()
+        }
+        _ => vec![word.into()],
+    }
+}
+
 /// The query for the records that have every word of `search`, if the index has a part to play.
 pub(crate) fn query(search: Option<&str>, facets: &Facets<'_>, dialect: Dialect) -> Option<String> {
     let mut words = Vec::new();
@@ -112,16 +123,17 @@ pub(crate) fn query(search: Option<&str>, facets: &Facets<'_>, dialect: Dialect)
         // Punctuation alone is in no record's words.
         words.push("§".into());
     }
-    let (quote, star, and) = match dialect {
-        Dialect::Sqlite => ('"', "*", " AND "),
-        Dialect::Postgres => ('\'', ":*", " & "),
+    let (quote, or, and) = match dialect {
+        Dialect::Sqlite => ('"', " OR ", " AND "),
+        Dialect::Postgres => ('\'', " | ", " & "),
     };
-    let mut terms: Vec<String> = (words.iter())
-        .map(|word| {
-            let long = word.chars().count() >= MIN_PREFIX_LETTERS;
-            format!("{quote}{word}{quote}{}", if long { star } else { "" })
-        })
-        .collect();
+    let any_form = |word: &String| {
+        let quoted = forms(word)
+            .into_iter()
+            .map(|form| format!("{quote}{form}{quote}"));
+        format!("({})", quoted.collect::<Vec<_>>().join(or))
+    };
+    let mut terms: Vec<String> = words.iter().map(any_form).collect();
     if dialect == Dialect::Sqlite {
         terms.extend(facets.terms().map(|facet| format!("\"{facet}\"")));
     }

@@ -108,13 +108,11 @@ impl Sql {
     }
 
     pub async fn rows<T: Columns>(self, connection: &mut AnyConnection) -> sqlx::Result<Vec<T>> {
-        let mut text = String::with_capacity(self.text.len() + 4 * self.args.len());
-        for (number, part) in self.text.split('?').enumerate() {
-            if number > 0 {
-                let _ = write!(text, "${number}");
-            }
-            text.push_str(part);
-        }
+        // SQLite takes numbered values too, but looks each one up in a list.
+        let text = match connection.backend_name() {
+            "SQLite" => self.text,
+            _ => numbered(&self.text),
+        };
         let mut query = sqlx::query_as(AssertSqlSafe(text));
         for arg in self.args {
             query = match arg {
@@ -124,4 +122,14 @@ impl Sql {
         }
         query.fetch_all(connection).await
     }
+}
+
+/// `text` with `$1`, `$2` and so on for its question marks.
+fn numbered(text: &str) -> String {
+    let mut parts = text.split('?');
+    let mut numbered = String::from(parts.next().unwrap_or_default());
+    for (number, part) in (1..).zip(parts) {
+        let _ = write!(numbered, "${number}{part}");
+    }
+    numbered
 }

@@ -108,7 +108,7 @@ async fn search_finds_words(place: &str) {
         .unwrap();
     let cases: [(&str, &[usize]); 14] = [
         ("refund", &[1, 0]),
-        ("late REFUND", &[0]),
+        ("late REFUNDED", &[0]),
         ("a-1042", &[0]),
         ("KÖLN 77", &[1]),
         ("返金", &[2]),
