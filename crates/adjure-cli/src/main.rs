@@ -12,6 +12,7 @@ mod ledger;
 mod logging;
 mod measure;
 mod print;
+mod records;
 mod table;
 mod text;
 

@@ -7,7 +7,9 @@ mod completions;
 mod decide;
 mod eval;
 mod init;
+mod log;
 mod models;
+mod review;
 mod serve;
 
 use crate::error::{Exit, Result};
@@ -18,6 +20,8 @@ pub enum Command {
     Init(init::Args),
     Check(check::Args),
     Decide(decide::Args),
+    Review(review::Args),
+    Log(log::Args),
     Eval(eval::Args),
     Compare(compare::Args),
     Serve(serve::Args),
@@ -32,6 +36,8 @@ impl Command {
             Self::Init(args) => init::run(&args),
             Self::Check(args) => check::run(&args),
             Self::Decide(args) => decide::run(args).await,
+            Self::Review(args) => review::run(args).await,
+            Self::Log(args) => log::run(args).await,
             Self::Eval(args) => eval::run(args).await,
             Self::Compare(args) => compare::run(args).await,
             Self::Serve(args) => serve::run(args).await,

@@ -6,9 +6,12 @@ mod eval;
 mod failures;
 mod files;
 mod harness;
+mod log;
 mod retry;
+mod review;
 mod rows;
 mod serve;
 mod start;
 #[cfg(feature = "otlp")]
 mod tracing;
+mod webhooks;
