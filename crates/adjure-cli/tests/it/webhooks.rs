@@ -98,6 +98,32 @@ fn a_review_is_told_when_it_opens_and_when_it_ends() {
 }
 
 #[test]
+fn any_command_tells_of_a_timeout() {
+    let hooked = Hooked::new(Some(StatusCode::OK));
+    let timed = format!("review.timeout = '1ms'\n{}", hooked.desk.read("spam.toml"));
+    hooked.desk.write("spam.toml", timed);
+    for (text, code) in [("unsure", 3), ("ham", 0)] {
+        let line = format!("decide spam.toml {text}");
+        hooked.run(&line, SECRET).exits(code);
+    }
+    assert_eq!(hooked.events(), ["review.opened", "review.resolved"]);
+}
+
+#[test]
+fn a_waiting_decide_tries_again() {
+    let hooked = Hooked::new(Some(StatusCode::BAD_GATEWAY));
+    let mut command = hooked.desk.command("decide spam.toml unsure --wait 60");
+    let mut waiter = (command.env("ADJURE_WEBHOOK_SECRET", SECRET).spawn()).unwrap();
+    while hooked.events().len() < 2 && waiter.try_wait().unwrap().is_none() {
+        std::thread::sleep(std::time::Duration::from_millis(50));
+    }
+    waiter.kill().unwrap();
+    waiter.wait().unwrap();
+    let received = hooked.received.lock().unwrap();
+    assert_eq!(received[0].1["webhook-id"], received[1].1["webhook-id"]);
+}
+
+#[test]
 fn a_redirect_is_not_followed_and_the_retry_waits() {
     let hooked = Hooked::new(Some(StatusCode::TEMPORARY_REDIRECT));
     let ran = hooked

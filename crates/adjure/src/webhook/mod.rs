@@ -119,14 +119,17 @@ impl Webhooks {
         tokio::join!(sweep, deliver);
     }
 
-    /// Sends what is due, for about `limit` at most. A short-lived program calls this before it
-    /// exits. What is not delivered stays in the ledger.
+    /// Applies timeouts and sends what is due, for about `limit` at most. A short-lived program
+    /// calls this before it exits. What is not delivered stays in the ledger.
     pub async fn flush(&self, limit: Duration) -> Flushed {
         let mut flushed = Flushed::default();
-        let delivered = self
-            .deliver(Instant::now().checked_add(limit), &mut flushed)
-            .await;
-        match delivered.and(self.ledger.undelivered().await) {
+        let waiting = async {
+            self.ledger.sweep().await?;
+            let end = Instant::now().checked_add(limit);
+            self.deliver(end, &mut flushed).await?;
+            self.ledger.undelivered().await
+        };
+        match waiting.await {
             Ok(waiting) => flushed.waiting = waiting,
             Err(error) => flushed.problem = Some(error.to_string()),
         }
@@ -161,6 +164,9 @@ impl Webhooks {
                 }
             }
             if flights.is_empty() {
+                if left.is_zero() && self.ledger.undelivered().await? > 0 {
+                    (tally.problem).get_or_insert_with(|| "there was no time for all".into());
+                }
                 return Ok(());
             }
             let first = tokio::time::timeout(TICK, flights.join_next()).await;

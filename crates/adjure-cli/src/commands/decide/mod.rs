@@ -98,8 +98,7 @@ async fn one(args: &Args, decider: Decider) -> Result<Exit> {
             (args.wait, decider.ledger(), record.status)
         {
             note!("Waiting for the review of {}", print::short_id(&record));
-            crate::ledger::announce(Some(ledger)).await;
-            record = ledger.wait(record.id, limit).await?;
+            record = crate::ledger::announcing(Some(ledger), ledger.wait(record.id, limit)).await?;
         }
         show(args, &decision, &record)?;
         Ok(match expected {

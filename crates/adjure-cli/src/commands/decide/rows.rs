@@ -62,23 +62,23 @@ pub async fn run(args: &Args, decider: Decider, path: &Path) -> Result<Exit> {
         total,
         wait: None,
     };
+    let ledger = run.decider.ledger();
     let work = async {
         if let Some(limit) = args.wait {
             // Every review is opened before the first is waited for.
             run.pass(open()?, None).await?;
-            crate::ledger::announce(run.decider.ledger()).await;
             run.wait = Some(limit.and_then(|limit| Instant::now().checked_add(limit)));
             run.tally.restart();
         }
         run.pass(open()?, Some(&mut output)).await
     };
     let outcome = tokio::select! {
-        outcome = work => outcome,
+        outcome = crate::ledger::announcing(ledger, work) => outcome,
         Ok(()) = tokio::signal::ctrl_c() => Err(Error::failed("interrupted")),
     };
     let for_people = output.is_for_people();
     let outcome = outcome.and_then(|()| output.finish());
-    crate::ledger::close(run.decider.ledger()).await;
+    crate::ledger::close(ledger).await;
     if let Err(error) = outcome {
         let done = run.tally.recorded();
         return Err(match args.dry_run || done == 0 {

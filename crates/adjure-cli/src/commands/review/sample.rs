@@ -49,7 +49,9 @@ impl Args {
         let rows = Rows::open(&self.input, decider.decision(), &self.table)?;
         rows.survey()?;
         let ledger = review.ledger.open().await?;
-        let exit = self.queue(review, &decider, &ledger, rows).await;
+        let decider = decider.with_ledger(ledger.clone());
+        let queued = self.queue(review, &decider, &ledger, rows);
+        let exit = crate::ledger::announcing(Some(&ledger), queued).await;
         crate::ledger::close(Some(&ledger)).await;
         exit
     }
