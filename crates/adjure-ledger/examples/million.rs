@@ -1,16 +1,15 @@
-//! Fills a ledger from concurrent callers, then times what the review pages and an export ask.
+//! Fills a new ledger from concurrent callers, and times that. `benchmarks/ledger/read.py` then
+//! times the pages and an export.
 //!
 //! ```sh
 //! cargo run --release -p adjure-ledger --example million -- PATH_OR_URL [RECORDS]
 //! ```
-//!
-//! A ledger that already has that many records is only read.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use adjure_core::{Answer, Decision, Format, Provenance, Record, Review, Status};
-use adjure_ledger::{Figures, Filter, Ledger, Page, short_id};
+use adjure_core::{Answer, Decision, Format, Provenance, Record, Review};
+use adjure_ledger::{Filter, Ledger};
 use futures_util::future::try_join_all;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use jiff::{SignedDuration, Timestamp};
@@ -32,6 +31,9 @@ questions.leaving = { type = "noul", instructions = "Is the sender about to canc
 questions.upset = { type = "noul", instructions = "Is the sender upset?" }
 "#;
 
+/// How many callers fill the ledger up to each share. Most are timed when it is at its largest.
+const STAGES: [(u64, usize); 5] = [(939, 1024), (969, 256), (989, 64), (999, 16), (1000, 1)];
+
 const COMMON: [&str; 12] = [
     "the", "my", "please", "account", "order", "card", "payment", "help", "refund", "late",
     "login", "invoice",
@@ -47,13 +49,13 @@ fn text(number: u64, random: &mut SmallRng) -> Value {
     format!("ticket {number}: {}", words.collect::<Vec<_>>().join(" ")).into()
 }
 
-/// About one record in twenty awaits review.
+/// About one record in three awaits review.
 fn record(decision: &Decision, number: u64, time: Timestamp) -> Result<Record> {
     let mut random = SmallRng::seed_from_u64(number);
     let input = text(number, &mut random);
     let mut answers = adjure_core::Answers::new();
     for field in decision.fields() {
-        let doubt = 0.5 * random.random::<f64>().powi(40) + 0.01 * random.random::<f64>();
+        let doubt = 0.5 * random.random::<f64>().powi(5) + 0.01 * random.random::<f64>();
         let yes = if random.random_bool(0.2) {
             1.0 - doubt
         } else {
@@ -146,121 +148,20 @@ async fn review_some(ledger: &Ledger, count: usize) -> Result<()> {
     Ok(())
 }
 
-async fn time<T>(
-    name: &str,
-    work: impl AsyncFn() -> std::result::Result<T, adjure_ledger::Error>,
-) -> Result<()> {
-    let mut times: Vec<Duration> = Vec::new();
-    for _ in 0..9 {
-        let started = Instant::now();
-        work().await?;
-        times.push(started.elapsed());
-    }
-    times.sort();
-    println!(
-        "{name:44} median {:>8.1?}  slowest {:>8.1?}",
-        times[4], times[8]
-    );
-    Ok(())
-}
-
-async fn read(ledger: &Ledger) -> Result<()> {
-    let page = async |name: &str, change: &dyn Fn(&mut Filter)| {
-        let mut filter = Filter::default();
-        change(&mut filter);
-        time(name, async || ledger.list(&filter, Page::first(50)).await).await
-    };
-    let some = |word: &str| Some(word.to_owned());
-    let long_ago = Timestamp::now() - SignedDuration::from_hours(300 * 24);
-    page("queue", &|f| *f = Filter::queue()).await?;
-    page("queue, rare decision and action", &|f| {
-        *f = Filter::queue();
-        (f.decision, f.proposed) = (some("abuse"), some("P1"));
-    })
-    .await?;
-    page("history", &|_| {}).await?;
-    page("history, 300 days back", &|f| f.until = Some(long_ago)).await?;
-    page("history, rare decision and status", &|f| {
-        (f.decision, f.status) = (some("abuse"), Some(Status::Rejected))
-    })
-    .await?;
-    for words in [
-        "777777",
-        "the",
-        "refund",
-        "please account order",
-        "ticket",
-        "ticket 4242",
-        "absent",
-    ] {
-        page(&format!("search `{words}`"), &|f| f.search = some(words)).await?;
-    }
-    page("search `please`, rare status", &|f| {
-        (f.search, f.status) = (some("please"), Some(Status::Rejected))
-    })
-    .await?;
-    time("overview", async || ledger.overview(None).await).await?;
-    time("figures by day", async || ledger.daily(None, None).await).await?;
-    time("queue counts", async || ledger.queue_counts().await).await?;
-    time("next review", async || {
-        ledger.next(&Filter::queue(), "reviewer-2", None).await
-    })
-    .await?;
-    time("record by key", async || ledger.by_key("triage", "1").await).await?;
-    for record in ledger.list(&Filter::queue(), Page::first(1)).await?.records {
-        time("record by short id", async || {
-            ledger.find(&short_id(record.id)).await
-        })
-        .await?;
-    }
-    Ok(())
-}
-
-async fn export(ledger: &Ledger, total: u64) -> Result<()> {
-    let (started, mut records, mut count) = (Instant::now(), ledger.export(Filter::default()), 0);
-    while let Some(record) = records.try_next().await? {
-        serde_json::to_writer(std::io::sink(), &record)?;
-        count += 1;
-        if count == total / 100 || count == total {
-            let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-            let memory = status
-                .lines()
-                .find_map(|line| line.strip_prefix("VmRSS:"))
-                .unwrap_or("unknown");
-            println!(
-                "exported {count} in {:.1?}, memory {}",
-                started.elapsed(),
-                memory.trim()
-            );
-        }
-    }
-    Ok(())
-}
-
 #[tokio::main]
 async fn main() -> Result<()> {
     let mut args = std::env::args().skip(1);
     let ledger = Ledger::open(&args.next().ok_or("give a path or a URL")?).await?;
     let total = args.next().map_or(Ok(1_000_000), |count| count.parse())?;
-    let mut stored = Figures::sum(&ledger.overview(None).await?).total;
-    // The rates that count come last, when the ledger is at its largest.
-    for (percent, callers) in [
-        (93.8, 1024),
-        (96.8, 256),
-        (98.8, 64),
-        (99.8, 16),
-        (100.0, 1),
-    ] {
-        let end = (total as f64 * percent / 100.0) as u64;
-        if stored < end {
-            fill(&ledger, stored..end, total, callers).await?;
-            stored = end;
-            if end == total {
-                review_some(&ledger, total as usize / 200).await?;
-            }
-        }
+    if !ledger.decisions().await?.is_empty() {
+        return Err("the ledger has records; name a new one".into());
     }
-    read(&ledger).await?;
-    export(&ledger, total).await?;
+    let mut stored = 0;
+    for (thousandths, callers) in STAGES {
+        let end = total * thousandths / 1000;
+        fill(&ledger, stored..end, total, callers).await?;
+        stored = end;
+    }
+    review_some(&ledger, total as usize / 500).await?;
     Ok(ledger.close().await?)
 }

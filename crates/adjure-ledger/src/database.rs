@@ -180,24 +180,37 @@ impl Transaction<'_> {
 
 #[cfg(test)]
 mod tests {
-    use crate::{Error, Ledger};
+    use adjure_core::{Answer, Decision, Format, Provenance};
+    use jiff::Timestamp;
+
+    use crate::{Error, Filter, Ledger, Page};
 
     #[tokio::test]
     async fn a_full_disk_is_named_and_loses_nothing() {
         let folder = tempfile::tempdir().unwrap();
         let place = folder.path().join("adjure.db").display().to_string();
         let ledger = Ledger::open(&place).await.unwrap();
-        let store = async |text: &str| ledger.update_state("d", "s", |_| text.to_owned()).await;
+        let source = "questions.spam = { type = 'noul', instructions = 'Is this spam?' }";
+        let mail = Decision::parse(source, Format::Toml, "mail").unwrap();
+        let store = async |text: &str| {
+            let answers = [("spam".into(), Answer::noul(0.9, None).unwrap())].into();
+            let proposal = mail.propose(&text.into(), &answers).unwrap();
+            let (source, now) = (Provenance::default(), Timestamp::now());
+            let record = mail.record(text.into(), proposal, source, now);
+            let inserted = ledger.insert(&mail, record, None).await;
+            inserted.map(|inserted| inserted.record)
+        };
+        // SQLite fails at this limit as it does on a full disk.
         let limit = async |pages| {
             let pragma = format!("PRAGMA max_page_count = {pages}");
             ledger.database.maintain::<()>(&pragma).await.unwrap()
         };
-        store("kept").await.unwrap();
+        let (first, large) = (store("kept").await.unwrap(), "x".repeat(100_000));
         limit(1).await;
-        let large = "x".repeat(100_000);
         assert_eq!(store(&large).await, Err(Error::Full { place }));
-        assert_eq!(ledger.state("d", "s").await, Ok(Some("kept".to_owned())));
         limit(1000).await;
-        assert_eq!(store(&large).await, Ok(large));
+        let second = store(&large).await.unwrap();
+        let listing = ledger.list(&Filter::default(), Page::first(9)).await;
+        assert_eq!(listing.unwrap().records, [second, first]);
     }
 }

@@ -8,6 +8,7 @@ use jiff::civil::Date;
 use jiff::tz::Offset;
 use serde::Serialize;
 
+use crate::queue::QueueChanges;
 use crate::sql::{Arg, Counts, Sql};
 use crate::{Ledger, Result};
 
@@ -142,9 +143,13 @@ fn day(time: Timestamp) -> Date {
     Offset::UTC.to_datetime(time).date()
 }
 
-/// What one transaction adds to the sums, by day and decision.
+/// What one transaction adds to the running sums.
 #[derive(Default)]
-pub(crate) struct Changes(BTreeMap<(Date, String), Vec<i64>>);
+pub(crate) struct Changes {
+    /// By day and decision.
+    sums: BTreeMap<(Date, String), Vec<i64>>,
+    queue: QueueChanges,
+}
 
 impl Changes {
     pub fn add(&mut self, record: &Record) {
@@ -156,16 +161,17 @@ impl Changes {
     }
 
     fn count(&mut self, record: &Record, sign: i64) {
+        self.queue.count(record, sign);
         let key = (day(record.created_at), record.decision.clone());
         let sums =
-            (self.0.entry(key)).or_insert_with(|| vec![0; Figures::default().counts().count()]);
+            (self.sums.entry(key)).or_insert_with(|| vec![0; Figures::default().counts().count()]);
         for (sum, count) in sums.iter_mut().zip(Figures::of(record).counts()) {
             *sum += sign * *count as i64;
         }
     }
 
     pub fn statements(self) -> Vec<Sql> {
-        let rows = self.0.into_iter().map(|((day, decision), sums)| {
+        let rows = self.sums.into_iter().map(|((day, decision), sums)| {
             let key: [Arg; 2] = [(&day.to_string()).into(), (&decision).into()];
             key.into_iter()
                 .chain(sums.into_iter().map(Arg::from))
@@ -177,7 +183,9 @@ impl Changes {
         );
         let sums = each("# = adjure_figures.# + excluded.#");
         let tail = format!("ON CONFLICT (made_on, decision) DO UPDATE SET {sums}");
-        Sql::inserts(&head, rows.collect(), &tail)
+        let mut statements = Sql::inserts(&head, rows.collect(), &tail);
+        statements.extend(self.queue.statements());
+        statements
     }
 }
 
@@ -185,18 +193,6 @@ impl Changes {
 fn each(pattern: &str) -> String {
     let parts = Figures::columns().map(|column| pattern.replace('#', &column));
     parts.collect::<Vec<_>>().join(", ")
-}
-
-/// How many open reviews a decision has with one proposed action.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct QueueCount {
-    /// The decision's name.
-    pub decision: String,
-    /// The action, as [`Filter::proposed`](crate::Filter::proposed) takes it. There is none for
-    /// blind reviews and those with no proposal.
-    pub proposed: Option<String>,
-    /// The number of open reviews.
-    pub open: u64,
 }
 
 impl Ledger {
@@ -269,20 +265,5 @@ impl Ledger {
         let mut names: Vec<(String,)> = self.database.rows(sql).await?;
         names.sort();
         Ok(names.into_iter().map(|(name,)| name).collect())
-    }
-
-    /// The open reviews by decision and proposed action, in the order of both.
-    pub async fn queue_counts(&self) -> Result<Vec<QueueCount>> {
-        self.sweep().await?;
-        let sql = Sql::new("SELECT decision, proposed, COUNT(*) FROM adjure_records")
-            .push("WHERE is_open = 1 GROUP BY decision, proposed");
-        let mut rows: Vec<(String, Option<String>, i64)> = self.database.rows(sql).await?;
-        rows.sort();
-        let count = |(decision, proposed, open)| QueueCount {
-            decision,
-            proposed,
-            open: open as u64,
-        };
-        Ok(rows.into_iter().map(count).collect())
     }
 }

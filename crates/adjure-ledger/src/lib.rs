@@ -28,6 +28,7 @@ mod learning;
 mod outbox;
 mod place;
 mod purge;
+mod queue;
 mod read;
 mod review;
 mod row;
@@ -41,12 +42,13 @@ use tokio::sync::{broadcast, mpsc};
 pub use uuid::Uuid;
 
 pub use error::{Error, ErrorKind};
-pub use figures::{Figures, QueueCount};
+pub use figures::Figures;
 pub use filter::{Cursor, Filter, Listing, Page};
 pub use insert::Inserted;
 pub use learning::{Audit, Withdrawal};
 pub use outbox::Message;
 pub use purge::Purge;
+pub use queue::QueueCount;
 pub use read::short_id;
 
 use database::Database;

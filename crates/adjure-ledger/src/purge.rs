@@ -94,9 +94,9 @@ impl Ledger {
                 "VACUUM",
             ],
             // The planner's statistics hold samples of the columns.
-            Dialect::Postgres => {
-                &["VACUUM (FULL, ANALYZE) adjure_records, adjure_search, adjure_outbox"]
-            }
+            Dialect::Postgres => &[
+                "VACUUM (FULL, ANALYZE) adjure_records, adjure_search, adjure_queue, adjure_outbox",
+            ],
         };
         for statement in statements {
             database.maintain::<()>(statement).await?;

@@ -1,5 +1,6 @@
 //! A record as the tables hold it.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use adjure_core::text::plain;
@@ -27,8 +28,7 @@ pub(crate) struct Row {
 
 impl Row {
     pub fn new(record: &Record, dialect: Dialect) -> Result<Self> {
-        let proposed = (record.proposed.as_ref().map(plain))
-            .filter(|action| !record.is_blind() && action.len() <= MAX_PROPOSED_BYTES);
+        let proposed = proposed(record);
         let facets = Facets {
             decision: Some(&record.decision),
             status: Some(record.status.as_str()),
@@ -54,6 +54,12 @@ impl Row {
             ],
         })
     }
+}
+
+/// The proposed action, if the record can be found by it.
+pub(crate) fn proposed(record: &Record) -> Option<Cow<'_, str>> {
+    (record.proposed.as_ref().map(plain))
+        .filter(|action| !record.is_blind() && action.len() <= MAX_PROPOSED_BYTES)
 }
 
 /// A value as stored JSON.

@@ -6,6 +6,8 @@ CREATE TABLE adjure_search (
 );
 CREATE INDEX adjure_search_lexemes ON adjure_search USING GIN (lexemes);
 
+CREATE INDEX adjure_records_open ON adjure_records (position) WHERE is_open = 1;
+CREATE INDEX adjure_records_queue ON adjure_records (decision, proposed, position) WHERE is_open = 1;
 CREATE INDEX adjure_records_decision ON adjure_records (decision, position);
 CREATE INDEX adjure_records_status ON adjure_records (status, position);
 CREATE INDEX adjure_records_proposed ON adjure_records (proposed, position);

@@ -30,8 +30,6 @@ CREATE TABLE adjure_records (
     body TEXT NOT NULL
 );
 CREATE UNIQUE INDEX adjure_records_key ON adjure_records (unique_key) WHERE unique_key IS NOT NULL;
-CREATE INDEX adjure_records_open ON adjure_records (position) WHERE is_open = 1;
-CREATE INDEX adjure_records_queue ON adjure_records (decision, proposed, position) WHERE is_open = 1;
 CREATE INDEX adjure_records_deadline ON adjure_records (deadline) WHERE deadline IS NOT NULL;
 CREATE INDEX adjure_records_labelled ON adjure_records (decision, position) WHERE is_labelled = 1;
 CREATE INDEX adjure_records_audits ON adjure_records (learned, position) WHERE queued = 'audit' AND is_open = 0;
@@ -66,6 +64,15 @@ CREATE TABLE adjure_figures (
     tenth_9 BIGINT NOT NULL,
     PRIMARY KEY (made_on, decision)
 );
+
+-- The open reviews, counted likewise. `proposed` is empty where the records' is null.
+CREATE TABLE adjure_queue (
+    decision TEXT NOT NULL,
+    proposed TEXT NOT NULL,
+    waiting BIGINT NOT NULL,
+    PRIMARY KEY (decision, proposed)
+);
+CREATE INDEX adjure_queue_done ON adjure_queue (waiting) WHERE waiting = 0;
 
 CREATE TABLE adjure_claims (
     reviewer TEXT PRIMARY KEY,

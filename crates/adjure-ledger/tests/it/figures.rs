@@ -102,5 +102,6 @@ async fn a_purge_takes_all_that_a_record_left(place: &str) {
     assert_eq!(ledger.by_key("mail", "k").await, Ok(None));
     assert_eq!(ledger.undelivered().await, Ok(0));
     assert_eq!(ledger.decisions().await.unwrap(), ["mail"]);
+    assert_eq!(ledger.queue_counts().await.unwrap().len(), 1);
     assert_eq!(ledger.overview(None).await.unwrap()[0].total, 1);
 }

@@ -76,7 +76,11 @@ async fn a_purge_leaves_no_copy_of_the_text() {
         String::from_utf8(grep.unwrap().stdout).unwrap()
     };
     assert_ne!(copies(), "");
-    assert_eq!(ledger.purge(Purge::Ids(ids)).await, Ok(100));
+    // The second purge finds the index already merged into one segment.
+    let last = ids.split_off(99);
+    assert_eq!(ledger.purge(Purge::Ids(ids)).await, Ok(99));
+    assert_ne!(copies(), "");
+    assert_eq!(ledger.purge(Purge::Ids(last)).await, Ok(1));
     assert_eq!(copies(), "");
     assert_eq!(all(&server, search("harmless")).await.len(), 200);
 }
