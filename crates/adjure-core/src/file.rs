@@ -79,7 +79,10 @@ impl Definition {
 }
 
 fn fault(path: &serde_path_to_error::Path, message: &str) -> DefinitionError {
-    let mut error = DefinitionError::new(&[], message.replace("unknown field", "unknown key"));
+    let message = (message.replace("unknown field", "unknown key"))
+        .replace("unknown variant", "unknown value")
+        .replace("expected f64", "expected a number, with no quotes");
+    let mut error = DefinitionError::new(&[], message);
     error
         .path
         .extend(path.iter().filter_map(|segment| match segment {
@@ -87,6 +90,20 @@ fn fault(path: &serde_path_to_error::Path, message: &str) -> DefinitionError {
             Segment::Map { key } => Some(key.clone()),
             _ => None,
         }));
+    error
+}
+
+/// Text pasted from a page brings characters that look right and are not, so they are named.
+fn syntax_fault(source: &str, message: &str, span: Option<Range<usize>>) -> DefinitionError {
+    let mut error = DefinitionError::new(&[], message).at(source, span);
+    let line = error.line.and_then(|line| source.lines().nth(line - 1));
+    let before_any_string = line.and_then(|line| line.split('"').next());
+    let has = |marks: &[char]| before_any_string.is_some_and(|start| start.contains(marks));
+    if has(&['\u{a0}']) {
+        error.message += "; the line has a no-break space, so type its spaces again";
+    } else if has(&['“', '”', '‘', '’']) {
+        error.message += "; the line has curly quotes, so type straight ones";
+    }
     error
 }
 
@@ -101,7 +118,11 @@ fn from_toml(source: &str) -> Result<Definition, DefinitionError> {
         } else {
             ""
         };
-        DefinitionError::new(&[], format!("{}{advice}", error.message())).at(source, error.span())
+        syntax_fault(
+            source,
+            &format!("{}{advice}", error.message()),
+            error.span(),
+        )
     })?;
     serde_path_to_error::deserialize(table).map_err(|error| {
         fault(error.path(), error.inner().message()).at(source, error.inner().span())
@@ -121,7 +142,7 @@ fn from_json(source: &str) -> Result<Definition, DefinitionError> {
             .take(error.line().saturating_sub(1));
         let offset = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
         let offset = source.floor_char_boundary(offset);
-        DefinitionError::new(&[], wording(&error)).at(source, Some(offset..offset))
+        syntax_fault(source, &wording(&error), Some(offset..offset))
     })?;
     refuse_repeats(source, source)?;
     let mut json = serde_json::Deserializer::from_str(source);

@@ -37,7 +37,7 @@ fn a_fault_is_named_with_its_line() {
         (
             "type = 'bool'",
             2,
-            "`questions.q.type`: unknown variant `bool`, expected one of `noul`",
+            "`questions.q.type`: unknown value `bool`, expected one of `noul`",
         ),
         (
             "instructions = 'Why?'",
