@@ -83,9 +83,19 @@ pub struct TableArgs {
     /// The encoding of a legacy file, such as windows-1252 [default: utf-8]
     #[arg(long, value_name = "NAME", value_parser = encoding)]
     pub encoding: Option<&'static Encoding>,
+    /// What marks the decimals of numbers that rules read, such as 1.250 or 1,250
+    #[arg(long, value_name = "MARK")]
+    pub decimal: Option<Decimal>,
     /// The worksheet to read, if a workbook has several with the columns
     #[arg(long, value_name = "NAME")]
     pub sheet: Option<String>,
+}
+
+/// The values of `--decimal`.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Decimal {
+    Point,
+    Comma,
 }
 
 fn encoding(name: &str) -> Result<&'static Encoding, &'static str> {

@@ -70,6 +70,38 @@ pub fn yes_or_no(word: &str) -> Option<bool> {
     }
 }
 
+/// A number as people type it. `1,250` has none, since its comma may mark thousands or decimals.
+pub fn number(word: &str) -> Option<f64> {
+    let bare = word.trim().parse().ok().filter(|n: &f64| n.is_finite());
+    bare.or_else(|| match (number_with(word, '.'), number_with(word, ',')) {
+        (Some(a), Some(b)) if a != b => None,
+        (a, b) => a.or(b),
+    })
+}
+
+/// A number whose decimals follow `mark`, and whose thousands may be set apart.
+pub fn number_with(word: &str, mark: char) -> Option<f64> {
+    let (whole, decimals) = word.trim().split_once(mark).unwrap_or((word.trim(), "0"));
+    let (sign, whole) = whole
+        .strip_prefix('-')
+        .map_or(("", whole), |rest| ("-", rest));
+    let groups: Vec<&str> = whole
+        .split([',', '.', '\'', ' ', '\u{a0}', '\u{202f}'])
+        .collect();
+    let grouped = match groups[..] {
+        [first, ref rest @ ..] if !rest.is_empty() => {
+            (1..=3).contains(&first.len())
+                && !first.starts_with('0')
+                && rest.iter().all(|group| group.len() == 3)
+        }
+        _ => true,
+    };
+    let digits = |part: &&str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+    let number = format!("{sign}{}.{decimals}", groups.concat()).parse().ok();
+    number
+        .filter(|n: &f64| n.is_finite() && grouped && groups.iter().chain([&decimals]).all(digits))
+}
+
 /// Gives a fieldless enum its words, for serde, `Display` and `FromStr` alike.
 macro_rules! words {
     ($(#[$meta:meta])* pub enum $name:ident {

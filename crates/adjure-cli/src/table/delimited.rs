@@ -41,6 +41,8 @@ pub fn read(source: &Source, mut text: impl Read, sink: Sink<'_>) -> Result<()> 
             if record.iter().any(|cell| str::from_utf8(cell).is_err()) {
                 entry.fault = Some(NOT_UTF8.into());
             }
+            // Spreadsheets write semicolons where the comma is taken for decimals.
+            entry.continental = separator == b';';
             sink(entry)?;
         }
     }

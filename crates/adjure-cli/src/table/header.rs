@@ -127,6 +127,7 @@ impl Header {
             columns: self.0.clone(),
             cells,
             fault,
+            continental: false,
         })
     }
 }

@@ -124,6 +124,7 @@ impl Objects<'_> {
             columns: self.columns.clone(),
             cells: object.into_values().collect(),
             fault: None,
+            continental: false,
         })
     }
 
@@ -133,6 +134,7 @@ impl Objects<'_> {
             columns: Arc::default(),
             cells: Vec::new(),
             fault: Some(fault),
+            continental: false,
         })
     }
 

@@ -64,6 +64,8 @@ struct Entry {
     cells: Vec<Value>,
     /// Why the row cannot be trusted.
     fault: Option<String>,
+    /// Whether the file is of a kind whose numbers may have decimal commas.
+    continental: bool,
 }
 
 /// Takes each row as it is read. An error stops the reader.

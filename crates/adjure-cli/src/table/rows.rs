@@ -4,14 +4,14 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use adjure::text::{listed, plain, quoted};
+use adjure::text::{listed, number_with, plain, quoted};
 use adjure::{Decision, is_blank};
 use serde_json::{Map, Value, json};
 use tokio::sync::mpsc;
 
 use super::header::{find, folded};
 use super::{Entry, Place, Source, is_rereadable};
-use crate::args::TableArgs;
+use crate::args::{Decimal, TableArgs};
 use crate::digest::digest;
 use crate::error::{Error, Result};
 
@@ -45,6 +45,8 @@ pub struct Rows {
     /// The decision's text fields, each with the columns that fill it.
     text: Vec<(String, Vec<String>)>,
     keep: Vec<String>,
+    /// Those of `keep` that a rule speaks of.
+    ruled: Vec<String>,
     id: Option<String>,
     entries: Option<mpsc::Receiver<Result<Option<Entry>>>>,
 }
@@ -87,6 +89,7 @@ impl Rows {
         };
         let ruled =
             (input.keep.iter()).filter(|field| conditions().any(|when| when.contains(*field)));
+        let ruled: Vec<String> = ruled.cloned().collect();
         Ok(Self {
             source: Source {
                 path: path.into(),
@@ -95,8 +98,9 @@ impl Rows {
                     .iter()
                     .flat_map(|(_, columns)| columns.clone())
                     .collect(),
-                required: ruled.cloned().collect(),
+                required: ruled.clone(),
             },
+            ruled,
             text,
             keep: input.keep.clone(),
             id: input.id.clone(),
@@ -200,10 +204,36 @@ impl Rows {
         }
         for name in self.keep.iter().chain(&self.id) {
             if let Some(cell) = cell(entry, name)? {
-                input.entry(name.as_str()).or_insert(tidy(cell));
+                let number = self.number(entry, name, cell)?;
+                input
+                    .entry(name.as_str())
+                    .or_insert(number.unwrap_or(tidy(cell)));
             }
         }
         Ok(input.into())
+    }
+
+    /// The number in a cell for rules, if it reads one way with decimal points and another with
+    /// decimal commas. Rules take `1.250` to have a point, and refuse `1,250`.
+    fn number(&self, entry: &Entry, name: &String, cell: &Value) -> Result<Option<Value>, String> {
+        let word = cell
+            .as_str()
+            .filter(|_| self.ruled.contains(name))
+            .unwrap_or_default();
+        let both = number_with(word, '.').zip(number_with(word, ','));
+        let Some((point, comma)) = both.filter(|(point, comma)| point != comma) else {
+            return Ok(None);
+        };
+        match self.source.args.decimal {
+            Some(Decimal::Point) if word.contains(',') => Ok(Some(point.into())),
+            Some(Decimal::Comma) => Ok(Some(comma.into())),
+            None if entry.continental || word.contains(',') => Err(format!(
+                "column {}: {} could be {point} or {comma}; add `--decimal point` or `--decimal comma`",
+                quoted(name),
+                quoted(word)
+            )),
+            _ => Ok(None),
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Desk, Ran};
+use crate::harness::{Desk, Ran, SPAM};
 
 fn decide(desk: &Desk, name: &str, contents: &[u8], flags: &str) -> Ran {
     desk.write(name, contents);
@@ -188,4 +188,47 @@ fn the_model_reads_only_the_columns_named() {
         *desk.puppet.states.lock().unwrap(),
         [json!({"subject": "a", "text": "b"})]
     );
+}
+
+#[test]
+fn a_cell_for_rules_is_read_as_meant_or_refused() {
+    let desk = Desk::new();
+    let when = "input.amount > 1000 && input.plan in ['pro', 'PRO']";
+    desk.write(
+        "spam.toml",
+        format!(
+            "input.keep = ['amount', 'plan']\n{}",
+            SPAM.replace("\"spam\"", &format!("\"{when}\""))
+        ),
+    );
+    let rows = "text;amount;plan\na;1.250,75;pro\nb;12,5;pro\nc;1,250.75;PRO\nd;1 250;pro\ne;2.300;pro\nf;2,300;pro\ng;5000;Pro\n";
+    let ran = decide(&desk, "a.csv", rows.as_bytes(), "").exits(1);
+    assert_eq!(
+        ran.each("action"),
+        json!(["block", "allow", "block", "block", null, null, null])
+    );
+    ran.says("row 6: column `amount`: `2.300` could be 2.3 or 2300")
+        .says("`Pro` and the rule says `pro`");
+    for (mark, actions) in [("comma", ["block", "allow"]), ("point", ["allow", "block"])] {
+        let ran = decide(
+            &desk,
+            "a.csv",
+            rows.as_bytes(),
+            &format!("--decimal {mark}"),
+        );
+        assert_eq!(ran.each("action").as_array().unwrap()[4..6], actions);
+    }
+}
+
+#[test]
+fn what_pasting_does_to_a_decision_file_is_named() {
+    let desk = Desk::new();
+    for (typed, pasted, message) in [
+        ("type =", "type\u{a0}=", "no-break space"),
+        ("\"noul\"", "“noul”", "curly quotes"),
+        ("0.5", "\"0.5\"", "a number, with no quotes"),
+    ] {
+        desk.write("pasted.toml", SPAM.replace(typed, pasted));
+        desk.run("check pasted.toml").exits(2).says(message);
+    }
 }

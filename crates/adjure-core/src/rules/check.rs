@@ -379,6 +379,9 @@ impl<'a> Checker<'a> {
     fn compare(&mut self, a: &Typed<'_, 'a>, b: &Typed<'_, 'a>) -> Checked<()> {
         for ((_, this), (other, other_type)) in [(a, b), (b, a)] {
             literal_fits(this, other)?;
+            if let (Type::Input(name), Some(word)) = (this, text(other)) {
+                self.uses.literals.push((name.clone(), word.into()));
+            }
             if let Some(scalar) = other_type.scalar() {
                 self.settle(this, scalar)?;
             }

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::CEL;
 use super::types::{Scalar, Uses};
-use crate::text::{plain, quoted, yes_or_no};
+use crate::text::{number, plain, quoted, yes_or_no};
 use crate::{Decision, Field, QuestionType, Reading, is_blank};
 
 pub(super) fn context(
@@ -48,6 +48,7 @@ pub(super) fn context(
             let absent =
                 is_blank(cell) && (*used_as != Some(Scalar::Text) || uses.optional.contains(name));
             if !absent {
+                refuse_near_miss(name, cell, uses)?;
                 fields.insert(name.clone(), coerce(name, cell, *used_as)?);
             } else if cell.is_null() && !uses.optional.contains(name) {
                 fields.insert(name.clone(), cel::Value::Null);
@@ -106,19 +107,31 @@ fn probabilities(field: &Field, probabilities: &[f64]) -> cel::Value {
     map.into()
 }
 
+/// `Pro` is not `pro` to CEL, and nobody can tell whether the rule's author meant it to be.
+fn refuse_near_miss(name: &str, cell: &Value, uses: &Uses) -> Result<(), String> {
+    let word = cell.as_str().unwrap_or_default().trim();
+    let mut literals =
+        (uses.literals.iter()).filter_map(|(field, literal)| (field == name).then_some(literal));
+    if literals.clone().any(|literal| literal == word) {
+        return Ok(());
+    }
+    match literals.find(|literal| literal.to_lowercase() == word.to_lowercase()) {
+        None => Ok(()),
+        Some(literal) => Err(format!(
+            "`input.{name}` is {} and the rule says {}; spell them alike, or name both in the rule",
+            quoted(word),
+            quoted(literal)
+        )),
+    }
+}
+
 /// Gives a cell the type that the rule uses it as, so that `"5"` in a table equals `5` in JSON.
 fn coerce(name: &str, cell: &Value, used_as: Option<Scalar>) -> Result<cel::Value, String> {
     let Some(used_as) = used_as else {
         return Ok(convert(cell));
     };
     let word = plain(cell);
-    let decimal = || {
-        word.trim()
-            .parse::<f64>()
-            .ok()
-            .filter(|n| n.is_finite())
-            .map(cel::Value::from)
-    };
+    let decimal = || number(&word).map(cel::Value::from);
     let value = match used_as {
         Scalar::Text if cell.is_null() => Some("".into()),
         Scalar::Text => Some(word.trim().into()),
@@ -133,8 +146,9 @@ fn coerce(name: &str, cell: &Value, used_as: Option<Scalar>) -> Result<cel::Valu
     };
     value.ok_or_else(|| {
         format!(
-            "`input.{name}` is {}, which is not {}",
+            "`input.{name}` is {}, which is not {}{}",
             quoted(&word),
+            if word.contains(',') { "plainly " } else { "" },
             used_as.as_type()
         )
     })

@@ -47,6 +47,8 @@ pub(super) struct Uses {
     pub input: IndexMap<String, Option<Scalar>>,
     /// Input fields whose presence is tested with `has`.
     pub optional: HashSet<String>,
+    /// Input fields, each with a text that it is compared with.
+    pub literals: Vec<(String, String)>,
 }
 
 impl<'a> Type<'a> {

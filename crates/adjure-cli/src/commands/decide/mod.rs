@@ -30,7 +30,7 @@ pub struct Args {
     /// The decision file
     file: PathBuf,
     /// The text, or `-` to read it from standard input
-    #[arg(required_unless_present = "input", conflicts_with_all = ["input", "output", "format", "resume", "column", "encoding", "sheet"])]
+    #[arg(required_unless_present = "input", conflicts_with_all = ["input", "output", "format", "resume", "column", "encoding", "decimal", "sheet"])]
     text: Option<String>,
     /// Read the text as a JSON object [default: when the decision names several input fields]
     #[arg(long, conflicts_with = "input")]
