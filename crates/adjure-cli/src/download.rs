@@ -32,6 +32,6 @@ pub fn watch() {
 fn start(name: &str, total: u64) -> ProgressBar {
     // A log gets no bar, so this line is what explains the wait.
     note!("Downloading {name} ({}), once", HumanBytes(total));
-    let template = "{bar:30.cyan/dim} {bytes} of {total_bytes}, {bytes_per_sec}, {eta} left";
+    let template = "{bar:30.cyan/dim} {bytes} of {total_bytes}, {bytes_per_sec}{left}";
     progress(Some(total), template)
 }

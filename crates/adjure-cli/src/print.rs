@@ -7,6 +7,9 @@ use serde_json::Value;
 
 use crate::terminal::{ACCENT, BAD, BOLD, DIM, GOOD, PLAIN, WARN, clip, columns, pad, paint, safe};
 
+/// The name of a question that has none, which no model is shown.
+pub const UNNAMED: &str = "response";
+
 const BAR_WIDTH: usize = 24;
 
 /// Past this many outcomes, the unlikely ones share a line.
@@ -136,13 +139,14 @@ impl Shown<'_> {
         let field = self.field;
         let shown = match field.question_type() {
             QuestionType::Text => safe(&plain(&self.value)),
+            QuestionType::Score => self.label(self.value.as_u64().unwrap_or_default() as usize),
             _ => value(field, &self.value, 200),
         };
-        let mut text = format!(
-            "{}: {}",
-            paint(BOLD, safe(field.name())),
-            paint(ACCENT.bold(), shown)
-        );
+        let title = match &field.def().instructions {
+            Some(Value::String(question)) if field.name() == UNNAMED => clip(question, 200),
+            _ => format!("{}:", safe(field.name())),
+        };
+        let mut text = format!("{} {}", paint(BOLD, title), paint(ACCENT.bold(), shown));
         let own_limit =
             field.name() == ROUTE && decision.definition().routing.min_probability.is_some();
         let least = decision

@@ -6,7 +6,9 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use console::{Alignment, measure_text_width, pad_str, truncate_str};
-use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{
+    HumanDuration, MultiProgress, ProgressBar, ProgressFinish, ProgressState, ProgressStyle,
+};
 use serde::Serialize;
 
 use crate::error::{Error, Result};
@@ -62,14 +64,20 @@ pub fn json_line(value: &impl Serialize) -> Result<String> {
 pub fn progress(total: Option<u64>, template: &str) -> ProgressBar {
     let style = ProgressStyle::with_template(template).unwrap_or(ProgressStyle::default_bar());
     let bar = BARS.add(total.map_or_else(ProgressBar::no_length, ProgressBar::new));
-    bar.with_style(style.progress_chars("━╸─"))
+    let left = |state: &ProgressState, out: &mut dyn fmt::Write| {
+        // There is no estimate before the first step.
+        if state.pos() > 0 {
+            let _ = write!(out, ", {:#} left", HumanDuration(state.eta()));
+        }
+    };
+    bar.with_style(style.progress_chars("━╸─").with_key("left", left))
         .with_finish(ProgressFinish::AndClear)
 }
 
 /// A progress bar that counts rows.
 pub fn row_progress(total: Option<u64>) -> ProgressBar {
     let template = match total {
-        Some(_) => "{bar:30.cyan/dim} {human_pos} of {human_len} rows, {eta} left {wide_msg}",
+        Some(_) => "{bar:30.cyan/dim} {human_pos} of {human_len} rows{left} {wide_msg}",
         None => "{human_pos} rows in {elapsed} {wide_msg}",
     };
     progress(total, template)

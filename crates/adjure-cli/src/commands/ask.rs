@@ -7,11 +7,9 @@ use serde_json::{Map, Value, json};
 
 use crate::args::{JsonArg, ModelArg};
 use crate::error::{Error, Exit, Result};
+use crate::print::UNNAMED;
 use crate::terminal::{safe, say_json};
 use crate::{print, text};
-
-/// The name of a question that has none, which no model is shown.
-const NAME: &str = "response";
 
 /// Ask one question about a text, with no file and no record
 #[derive(clap::Args)]
@@ -54,7 +52,7 @@ pub async fn run(args: Args) -> Result<Exit> {
     let definition = Definition {
         name: "ask".into(),
         model: args.model.spec().unwrap_or_default(),
-        questions: [(NAME.into(), question(&args)?)].into(),
+        questions: [(UNNAMED.into(), question(&args)?)].into(),
         ..Definition::default()
     };
     let decision = Decision::new(definition).map_err(|error| Error::bad_input(error.message))?;
@@ -64,15 +62,15 @@ pub async fn run(args: Args) -> Result<Exit> {
         return Ok(Exit::Done);
     }
     let record = decider.record(decider.assess(text).await?);
-    let value = record.values.get(NAME);
+    let value = record.values.get(UNNAMED);
     let doubt = record.reasons.join("; ");
     if args.output.json {
         say_json(&json!({
             "model": record.model,
             "value": value,
-            "confidence": record.confidence.get(NAME),
-            "score": record.scores.get(NAME),
-            "probabilities": record.probabilities.get(NAME),
+            "confidence": record.confidence.get(UNNAMED),
+            "score": record.scores.get(UNNAMED),
+            "probabilities": record.probabilities.get(UNNAMED),
             "reasons": record.reasons,
         }))?;
     } else if value.is_some() {

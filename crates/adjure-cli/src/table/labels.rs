@@ -26,8 +26,6 @@ pub struct Labelled {
     pub excerpt: String,
     /// The labels that the row has, in the record's form.
     pub values: Values,
-    /// Whether every question has one, so that they give an action.
-    pub complete: bool,
 }
 
 /// Reads every row that has a text and a label. A label that cannot be understood is an error,
@@ -92,7 +90,6 @@ pub async fn labels(path: &Path, decision: &Decision, args: &TableArgs) -> Resul
             continue;
         }
         labelled.push(Labelled {
-            complete: decision.complete(&values, &Values::new()).is_ok(),
             place: row.place,
             excerpt: row.excerpt,
             input,

@@ -54,7 +54,7 @@ pub struct Writer {
 impl Writer {
     /// Starts a table with these columns. JSON rows keep their own keys.
     pub fn create(path: Option<&Path>, format: Format, columns: Vec<String>) -> Result<Self> {
-        let path = path.filter(|path| !is_stdin(path));
+        let path = path.filter(|path| !is_stdin(path) && *path != "/dev/stdout");
         let mut partial = None;
         let out: Box<dyn Write> = match path {
             None => Box::new(io::stdout()),

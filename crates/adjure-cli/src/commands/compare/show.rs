@@ -119,10 +119,7 @@ fn standings(name: &str, standings: &[Standing], variants: &[Variant]) -> String
 
 fn side_by_side(variants: &[Variant], index: usize, row: &Row) -> String {
     let letters = variants.iter().map(|variant| variant.letter.to_string());
-    let label = row.label.as_ref().map(|_| "label".into());
-    let mut lines = vec![heading(
-        [String::new()].into_iter().chain(letters).chain(label),
-    )];
+    let mut lines = vec![heading([String::new()].into_iter().chain(letters))];
     let mut actions = vec![paint(DIM, "action")];
     actions.extend(variants.iter().zip(&row.answers).map(|(variant, answers)| {
         let style = match answers.right {
@@ -152,12 +149,11 @@ fn side_by_side(variants: &[Variant], index: usize, row: &Row) -> String {
         };
         paint(style, clip(action.as_deref().unwrap_or("none"), 30)) + &held
     }));
-    actions.extend(
-        row.label
-            .as_ref()
-            .map(|label| clip(&print::action(variants[0].decision(), label), 30)),
-    );
     lines.push(actions);
+    if let Some(label) = &row.label {
+        let label = clip(&print::action(variants[0].decision(), label), 30);
+        lines.insert(0, vec![paint(DIM, "right action"), label]);
+    }
     for (question, outcome) in outcomes(variants, index) {
         let mut line = vec![format!(
             "{} {}",

@@ -56,7 +56,7 @@ impl<'a> Listing<'a> {
             print::status_style(status).bold(),
             pad(&verdict, self.gutter),
         );
-        let mut lines = vec![verdict + &clip(&row.excerpt, self.width)];
+        let mut lines = vec![clip(&row.excerpt, self.width)];
         match record {
             Ok(record) => {
                 lines.extend(self.answers(record));
@@ -64,7 +64,8 @@ impl<'a> Listing<'a> {
             }
             Err(why) => lines.push(paint(BAD, clip(&format!("{}: {why}", row.place), 400))),
         }
-        lines.join(&format!("\n{}", " ".repeat(self.gutter))) + "\n"
+        lines.retain(|line| !line.is_empty());
+        verdict + &lines.join(&format!("\n{}", " ".repeat(self.gutter))) + "\n"
     }
 
     /// Each question's value and confidence, as many to a line as fit.

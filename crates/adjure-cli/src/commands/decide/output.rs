@@ -87,9 +87,9 @@ impl<'a> Output<'a> {
 
     pub fn row(&mut self, file: &str, row: Row, outcome: &Outcome) -> Result<()> {
         let place = row.place;
-        match (&self.listing, outcome.record()) {
-            (Some(listing), record) => say!("{}", listing.row(&row, record))?,
-            (None, Err(why)) if self.remarks < MOST_REMARKS => {
+        match (&self.listing, outcome.failure()) {
+            (Some(listing), _) => say!("{}", listing.row(&row, outcome.record()))?,
+            (None, Some(why)) if self.remarks < MOST_REMARKS => {
                 self.remarks += 1;
                 note!(
                     "{} {}",
@@ -147,8 +147,7 @@ impl<'a> Output<'a> {
     /// The cells that a row gains. With no outcome they only give the columns' names.
     fn added(&self, outcome: Option<&Outcome>, format: Format) -> Map<String, Value> {
         let [id, status, action, error] = OWN_COLUMNS.map(String::from);
-        let outcome = outcome.map(Outcome::record);
-        let record = outcome.and_then(Result::ok);
+        let record = outcome.and_then(|outcome| outcome.record().ok());
         let mut cells = Map::new();
         cells.insert(id, json!(record.map(|record| record.id)));
         cells.insert(
@@ -170,11 +169,7 @@ impl<'a> Output<'a> {
             });
             cells.insert(column(field), value.into());
         }
-        let why = outcome.and_then(|outcome| match outcome {
-            Ok(record) => (record.status == Status::Failed).then(|| record.reasons.join("; ")),
-            Err(why) => Some(why.into()),
-        });
-        cells.insert(error, why.into());
+        cells.insert(error, outcome.and_then(Outcome::failure).into());
         cells
     }
 }

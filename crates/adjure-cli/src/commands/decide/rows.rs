@@ -40,6 +40,14 @@ impl Outcome {
             Self::Bad(why) | Self::Unanswered(why) => Err(why),
         }
     }
+
+    /// Why the row failed, with or without a record.
+    pub fn failure(&self) -> Option<String> {
+        match self.record() {
+            Ok(record) => (record.status == Status::Failed).then(|| record.reasons.join("; ")),
+            Err(why) => Some(why.into()),
+        }
+    }
 }
 
 pub async fn run(args: &Args, decider: Decider, path: &Path) -> Result<Exit> {

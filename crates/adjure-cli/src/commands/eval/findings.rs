@@ -158,6 +158,11 @@ impl QuestionFindings {
 }
 
 impl GateFindings {
+    /// The actions that were missed at all, the worst first.
+    pub fn missed(&self) -> impl Iterator<Item = &Miss> {
+        (self.misses.iter()).filter(|miss| miss.missed.is_some_and(|share| share.value > 0.0))
+    }
+
     /// The bars that a table shows. A model that gives no confidence has none.
     pub fn round_bars(&self) -> impl Iterator<Item = &AtBar> {
         let round =

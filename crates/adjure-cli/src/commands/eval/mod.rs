@@ -54,8 +54,9 @@ pub async fn run(args: Args) -> Result<Exit> {
     let rows = table::labels(&args.labels, decision, &args.table).await?;
     // The limits are tried on no answers first, so that a slip in them costs no model call.
     let unanswered: Vec<_> = rows.iter().map(|_| Default::default()).collect();
+    let in_file = |error: Error| error.at(format!("`{}`", args.labels.display()));
     args.limits
-        .missed(&Findings::of(&decider, &rows, &unanswered)?)?;
+        .missed(&Findings::of(&decider, &rows, &unanswered).map_err(in_file)?)?;
     if let Some(path) = &args.report {
         table::refuse_overwrite(path, [&*args.file, &args.labels])?;
     }

@@ -117,7 +117,7 @@ fn gate(found: &GateFindings) -> String {
     }
     if found.own.wrong > 0 && !found.misses.is_empty() {
         let mut rows = vec![heading(["right action", "rows", "acted on as another"])];
-        rows.extend(found.misses.iter().take(MOST).map(|miss| {
+        rows.extend(found.missed().take(MOST).map(|miss| {
             vec![
                 clip(&miss.action, 40),
                 miss.rows.to_string(),
