@@ -13,6 +13,7 @@ mod logging;
 mod measure;
 mod print;
 mod records;
+mod signals;
 mod table;
 mod text;
 
@@ -43,7 +44,15 @@ Exit codes:
   2 bad input or usage                       5 the action is not the one given to --expect";
 
 fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    let command = match Cli::try_parse() {
+        Ok(cli) => cli.command,
+        Err(error) if !error.use_stderr() && expects_an_action() => {
+            let cause =
+                "`--expect` does not go with `--help`; put `--` before a text that begins with `-`";
+            return ExitCode::from(error::Error::bad_input(cause).report() as u8);
+        }
+        Err(error) => error.exit(),
+    };
     download::watch();
     let _logging = match logging::start(matches!(command, Command::Serve(_))) {
         Ok(guard) => guard,
@@ -58,4 +67,9 @@ fn main() -> ExitCode {
             outcome
         });
     ExitCode::from(outcome.unwrap_or_else(error::Error::report) as u8)
+}
+
+/// Help exits with 0, so a text that begins with `-h` would otherwise pass a guardrail.
+fn expects_an_action() -> bool {
+    std::env::args_os().any(|word| word.as_encoded_bytes().starts_with(b"--expect"))
 }

@@ -3,11 +3,13 @@
 use std::borrow::Cow;
 use std::fmt::{self, Display};
 use std::io::{self, Write};
+use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 use console::{Alignment, measure_text_width, pad_str, truncate_str};
 use indicatif::{
-    HumanDuration, MultiProgress, ProgressBar, ProgressFinish, ProgressState, ProgressStyle,
+    HumanCount, HumanDuration, MultiProgress, ProgressBar, ProgressFinish, ProgressState,
+    ProgressStyle,
 };
 use serde::Serialize;
 
@@ -74,13 +76,40 @@ pub fn progress(total: Option<u64>, template: &str) -> ProgressBar {
         .with_finish(ProgressFinish::AndClear)
 }
 
-/// A progress bar that counts rows.
+/// How often a run with no terminal says how far it is.
+const LOG_EVERY: Duration = Duration::from_secs(10);
+
+/// A progress bar that counts rows. In a log it is a line now and then.
 pub fn row_progress(total: Option<u64>) -> ProgressBar {
     let template = match total {
         Some(_) => "{bar:30.cyan/dim} {human_pos} of {human_len} rows{left} {wide_msg}",
         None => "{human_pos} rows in {elapsed} {wide_msg}",
     };
-    progress(total, template)
+    let bar = progress(total, template);
+    if bar.is_hidden() {
+        let watched = bar.downgrade();
+        std::thread::spawn(move || {
+            std::thread::sleep(LOG_EVERY);
+            while let Some(line) = watched.upgrade().map(|bar| so_far(&bar)) {
+                note!("{line}");
+                std::thread::sleep(LOG_EVERY);
+            }
+        });
+    }
+    bar
+}
+
+fn so_far(bar: &ProgressBar) -> String {
+    let total = bar
+        .length()
+        .map(|total| format!(" of {}", HumanCount(total)));
+    let (done, total) = (HumanCount(bar.position()), total.unwrap_or_default());
+    let line = format!(
+        "{done}{total} rows in {} s {}",
+        bar.elapsed().as_secs(),
+        bar.message()
+    );
+    line.trim_end().into()
 }
 
 pub fn paint(style: Style, text: impl Display) -> String {
@@ -158,7 +187,7 @@ pub fn heading<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> Vec<String>
 /// `1 row` or `2,000 rows`.
 pub fn count(n: usize, noun: &str) -> String {
     let plural = if n == 1 { "" } else { "s" };
-    format!("{} {noun}{plural}", indicatif::HumanCount(n as u64))
+    format!("{} {noun}{plural}", HumanCount(n as u64))
 }
 
 #[cfg(test)]

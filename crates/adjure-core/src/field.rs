@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use crate::instructions::{Setting, assemble};
-use crate::text::{plain, quoted, suggestion, yes_or_no};
+use crate::text::{plain, quoted, suggestion};
 use crate::{
     Bar, DefinitionError, Kind, Probability, Question, QuestionDef, QuestionType, is_blank,
 };
@@ -18,18 +18,6 @@ pub struct Field {
     kind: Kind,
     outcomes: Vec<String>,
     pub(crate) outcome_bars: IndexMap<String, Bar>,
-}
-
-/// A value that a question cannot take.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{} is not a value of {}; {advice}", quoted(.given), quoted(.question))]
-pub struct ValueError {
-    /// The question's name.
-    pub question: String,
-    /// What was given.
-    pub given: String,
-    /// What would do.
-    pub advice: String,
 }
 
 impl Field {
@@ -253,48 +241,6 @@ impl Field {
         self.asked_ids().into_iter().zip(questions).collect()
     }
 
-    /// The index of the outcome that a person means by `word`, whatever its case and spacing.
-    pub fn outcome(&self, word: &str) -> Result<usize, ValueError> {
-        let labels = || (0..self.outcomes.len()).map(|i| self.label(i));
-        let refuse = |advice| self.refuse(word, advice);
-        if self.question_type == QuestionType::Noul {
-            return yes_or_no(word)
-                .map(usize::from)
-                .ok_or_else(|| refuse("use `true` or `false`".into()));
-        }
-        let exact = labels().position(|label| label == word);
-        if let (Some(index), QuestionType::Choice | QuestionType::Multi) =
-            (exact, self.question_type)
-        {
-            return Ok(index);
-        }
-        let wanted = folded(word);
-        let mut found: Vec<usize> = (0..self.outcomes.len())
-            .filter(|i| folded(self.label(*i)) == wanted)
-            .collect();
-        if self.question_type == QuestionType::Score {
-            let number = word.trim().parse::<f64>().ok();
-            found.extend((0..self.outcomes.len()).find(|i| Some(*i as f64) == number));
-            found.dedup();
-        }
-        match found[..] {
-            [index] => Ok(index),
-            [] if self.question_type == QuestionType::Score && !self.def.level_names.is_empty() => {
-                let top = self.outcomes.len() - 1;
-                Err(refuse(format!(
-                    "levels count from 0 to {top}, or by name: {}",
-                    suggestion(word, labels())
-                )))
-            }
-            [] => Err(refuse(suggestion(word, labels()))),
-            [a, b, ..] => Err(refuse(format!(
-                "it could mean {} or {}",
-                quoted(self.label(a)),
-                quoted(self.label(b))
-            ))),
-        }
-    }
-
     /// The record's form of the outcome at `index`: a verdict, a key or a level index.
     pub fn value(&self, index: usize) -> Value {
         match (self.question_type, self.def.scale) {
@@ -302,40 +248,6 @@ impl Field {
             (QuestionType::Noul, None) => (index == 1).into(),
             (QuestionType::Score, _) => index.into(),
             _ => self.label(index).into(),
-        }
-    }
-
-    /// Checks a value that a person gave, in a review or a labels file, and puts it in the
-    /// record's form. The picks of a `multi` are a list, or one text split at `,`, `;` or `|`.
-    pub fn parse_value(&self, given: &Value) -> Result<Value, ValueError> {
-        let word = plain(given);
-        match self.question_type {
-            QuestionType::Text if given.is_string() && !is_blank(given) => Ok(given.clone()),
-            QuestionType::Text => Err(self.refuse(&word, "write some text".into())),
-            // A JSON number is the record's own form, even where a level's name is a number too.
-            QuestionType::Score if given.is_u64() && !self.picks(given).is_empty() => {
-                Ok(given.clone())
-            }
-            QuestionType::Multi => {
-                let picks = match given {
-                    Value::Array(picks) => picks
-                        .iter()
-                        .map(|pick| self.outcome(&plain(pick)))
-                        .collect(),
-                    _ => self.outcome(&word).map(|only| vec![only]).or_else(|_| {
-                        let words = word.split([',', ';', '|']).filter(|w| !w.trim().is_empty());
-                        words.map(|word| self.outcome(word)).collect()
-                    }),
-                };
-                let mut picks: Vec<usize> = picks?;
-                picks.sort_unstable();
-                picks.dedup();
-                Ok(picks.into_iter().map(|index| self.value(index)).collect())
-            }
-            _ => match (self.def.scale, word.trim().parse::<f64>()) {
-                (Some(scale), Ok(number)) if (0.0..=scale).contains(&number) => Ok(number.into()),
-                _ => Ok(self.value(self.outcome(&word)?)),
-            },
         }
     }
 
@@ -350,21 +262,4 @@ impl Field {
             _ => position(value).into_iter().collect(),
         }
     }
-
-    fn refuse(&self, given: &str, advice: String) -> ValueError {
-        let (question, given) = (self.name.clone(), given.into());
-        ValueError {
-            question,
-            given,
-            advice,
-        }
-    }
-}
-
-/// A word without the differences that people do not notice: case, and how words are joined.
-fn folded(word: &str) -> String {
-    let parts = word
-        .split(|c: char| c.is_whitespace() || c == '_')
-        .filter(|part| !part.is_empty());
-    parts.collect::<Vec<_>>().join(" ").to_lowercase()
 }

@@ -18,6 +18,7 @@ mod error;
 mod field;
 mod file;
 pub mod gate;
+mod given;
 mod input;
 mod instructions;
 mod mask;
@@ -41,8 +42,9 @@ pub use definition::{
 };
 pub use distribution::{Distribution, escalate, level, verdict};
 pub use error::DefinitionError;
-pub use field::{Field, ValueError};
+pub use field::Field;
 pub use file::Format;
+pub use given::ValueError;
 pub use input::{Input, InputError, is_blank};
 pub use model::{Abilities, Model, ModelError, Reply, Request, Usage};
 pub use probability::{Bar, Confidence, OutOfRange, Probability};

@@ -61,11 +61,26 @@ pub fn apart(a: f64, b: f64) -> (String, String) {
         .unwrap_or_else(|| (a.to_string(), b.to_string()))
 }
 
-/// A yes or no as people type it.
+/// A name without the differences that people do not notice: case, and how words are joined.
+pub fn folded(name: &str) -> String {
+    let is_gap = |c: char| c.is_whitespace() || matches!(c, '_' | '\u{feff}' | '\u{200b}');
+    let words = name.split(is_gap).flat_map(|word| {
+        // A hyphen that begins or ends a word is a sign, as in `-1` and `B-`.
+        let is_sign = word.starts_with('-') || word.ends_with('-');
+        word.split(move |c| c == '-' && !is_sign)
+    });
+    let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
+    words.join(" ").to_lowercase()
+}
+
+/// A yes or no as people type it, or as a spreadsheet in their language saves it.
 pub fn yes_or_no(word: &str) -> Option<bool> {
     match word.trim().to_lowercase().as_str() {
-        "true" | "yes" | "y" | "t" | "1" | "1.0" => Some(true),
-        "false" | "no" | "n" | "f" | "0" | "0.0" => Some(false),
+        "true" | "yes" | "y" | "t" | "wahr" | "vrai" | "verdadero" | "verdadeiro" | "vero"
+        | "waar" => Some(true),
+        "false" | "no" | "n" | "f" | "falsch" | "faux" | "falso" | "onwaar" => Some(false),
+        "1" | "1.0" | "1.00" | "1,0" | "1,00" => Some(true),
+        "0" | "0.0" | "0.00" | "0,0" | "0,00" => Some(false),
         _ => None,
     }
 }

@@ -12,6 +12,7 @@ use clap::value_parser;
 
 use crate::args::{LedgerArg, ModelArg};
 use crate::error::{Error, Exit, Result};
+use crate::signals::Signals;
 use crate::terminal::safe;
 
 /// Serve the built-in model, decisions and the review pages over HTTP
@@ -161,33 +162,6 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
     (text.to_socket_addrs().ok())
         .and_then(|found| found.min_by_key(SocketAddr::is_ipv6))
         .ok_or("write it like `8787`, `127.0.0.1:8787` or `0.0.0.0:8787`")
-}
-
-/// Ctrl-C and, on Unix, SIGTERM. From its making, neither kills the process.
-struct Signals(
-    #[cfg(unix)] [tokio::signal::unix::Signal; 2],
-    #[cfg(windows)] [tokio::signal::windows::CtrlC; 1],
-);
-
-impl Signals {
-    #[cfg(unix)]
-    fn new() -> std::io::Result<Self> {
-        use tokio::signal::unix::{SignalKind, signal};
-        Ok(Self([
-            signal(SignalKind::interrupt())?,
-            signal(SignalKind::terminate())?,
-        ]))
-    }
-
-    #[cfg(windows)]
-    fn new() -> std::io::Result<Self> {
-        Ok(Self([tokio::signal::windows::ctrl_c()?]))
-    }
-
-    async fn next(&mut self) {
-        let each = self.0.iter_mut().map(|signal| Box::pin(signal.recv()));
-        futures_util::future::select_all(each).await;
-    }
 }
 
 impl From<StartError> for Error {

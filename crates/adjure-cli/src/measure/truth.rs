@@ -22,14 +22,11 @@ impl Truth {
         if route.is_none() && decision.route_field().is_some() {
             return Ok(None);
         }
-        let rules = decision.definition().rules.iter();
-        let rules: Vec<_> = rules
-            .filter(|rule| rule.route.as_deref() == route)
-            .collect();
-        let counts = |field: &&Field| match rules.is_empty() {
-            true => field.question_type() != QuestionType::Text,
-            false => (rules.iter().filter_map(|rule| rule.when.as_ref()))
-                .any(|when| when.contains(field.name())),
+        let mut rules = decision.definition().rules.iter();
+        let has_rules = rules.any(|rule| rule.route.as_deref() == route);
+        let counts = |field: &&Field| {
+            decision.depends_on(route, field)
+                && (has_rules || field.question_type() != QuestionType::Text)
         };
         let needed: Vec<&Field> = decision.fields_of(route).filter(counts).collect();
         if needed
@@ -46,15 +43,15 @@ impl Truth {
             .action_for(&input.kept, &row.values)
             .map_err(|e| fault(e.to_string()))?;
         // Without rules the action is the values, of which a text or a scaled number is never equal.
-        let met = match rules.is_empty() {
-            true => {
+        let met = match has_rules {
+            false => {
                 trial.proposed.is_some()
                     && decision.route_in(&trial.values) == route
                     && needed
                         .iter()
                         .all(|field| is_right(field, row, trial) == Some(true))
             }
-            false => trial.proposed.as_ref() == Some(&action),
+            true => trial.proposed.as_ref() == Some(&action),
         };
         Ok(Some(Self { action, met }))
     }

@@ -4,9 +4,11 @@ use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::io::{self, Read};
 
+use adjure::text::plain;
 use csv::{ByteRecord, ReaderBuilder};
 use serde_json::Value;
 
+use super::formula::unguarded;
 use super::header::{self, HEAD_ROWS, Header};
 use super::{NOT_UTF8, Place, Sink, Source, unreadable};
 use crate::error::{Error, Result};
@@ -29,18 +31,27 @@ pub fn read(source: &Source, mut text: impl Read, sink: Sink<'_>) -> Result<()> 
         return Err(Error::bad_input(NOT_UTF8).at("the header"));
     }
     let header = Header::new(source, columns)?;
+    let is_decided = header.is_decided();
     let mut records = Records::new(start.as_slice().chain(text), separator);
     while let Some((place, record)) = records.next()? {
         if place.number() <= header_row {
             continue;
         }
-        let cells = record
-            .iter()
-            .map(|cell| Value::from(String::from_utf8_lossy(cell)));
-        if let Some(mut entry) = header.entry(place, cells.collect()) {
-            if record.iter().any(|cell| str::from_utf8(cell).is_err()) {
-                entry.fault = Some(NOT_UTF8.into());
-            }
+        let cells = record.iter().map(String::from_utf8_lossy);
+        let mut cells: Vec<Value> = match is_decided {
+            true => cells.map(|cell| unguarded(&cell).into()).collect(),
+            false => cells.map(Value::from).collect(),
+        };
+        let overflow = header.overflow(&cells);
+        if overflow.is_some() {
+            // The row fails, and its last column keeps what was left over.
+            let rest = cells.split_off(header.len() - 1);
+            let rest: Vec<_> = rest.iter().map(plain).collect();
+            cells.push(rest.join(&char::from(separator).to_string()).into());
+        }
+        if let Some(mut entry) = header.entry(place, cells) {
+            let is_garbled = record.iter().any(|cell| str::from_utf8(cell).is_err());
+            entry.fault = is_garbled.then(|| NOT_UTF8.into()).or(overflow);
             // Spreadsheets write semicolons where the comma is taken for decimals.
             entry.continental = separator == b';';
             sink(entry)?;

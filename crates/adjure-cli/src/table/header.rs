@@ -3,22 +3,14 @@
 use std::sync::Arc;
 
 use adjure::is_blank;
-use adjure::text::{listed, plain, quoted};
+use adjure::text::{folded, listed, plain, quoted};
 use serde_json::Value;
 
-use super::{Entry, Place, Source};
+use super::{ADDED, Entry, Place, Source};
 use crate::error::{Error, Result};
 
 /// How many rows are searched for the header.
 pub const HEAD_ROWS: usize = 30;
-
-/// A name without the differences that people do not notice: case, and how words are joined.
-pub fn folded(name: &str) -> String {
-    let words =
-        name.split(|c: char| c.is_whitespace() || matches!(c, '_' | '-' | '\u{feff}' | '\u{200b}'));
-    let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
-    words.join(" ").to_lowercase()
-}
 
 /// The column called `name`: the one spelled just so, or else the one spelled nearly so.
 pub fn find(columns: &[String], name: &str) -> Result<Option<usize>, String> {
@@ -85,10 +77,15 @@ pub fn missing(source: &Source, columns: &[String]) -> Error {
 }
 
 /// A table's header.
-pub struct Header(Arc<[String]>);
+pub struct Header {
+    names: Arc<[String]>,
+    /// Its cells, with the empty ones at its end.
+    width: usize,
+}
 
 impl Header {
     pub fn new(source: &Source, mut columns: Vec<String>) -> Result<Self> {
+        let width = columns.len();
         while columns.last().is_some_and(|name| name.trim().is_empty()) {
             columns.pop();
         }
@@ -101,32 +98,52 @@ impl Header {
                 )));
             }
         }
-        Ok(Self(columns.into()))
+        let names = columns.into();
+        Ok(Self { names, width })
     }
 
     pub fn position(&self, name: &str) -> Option<usize> {
-        find(&self.0, name).ok().flatten()
+        find(&self.names, name).ok().flatten()
+    }
+
+    /// Whether `decide` wrote the table.
+    pub fn is_decided(&self) -> bool {
+        self.position(&format!("{ADDED}status")).is_some()
+    }
+
+    /// Why a row's cells may have shifted, if it has more than the header.
+    pub fn overflow(&self, cells: &[Value]) -> Option<String> {
+        let (found, named) = (cells.len(), self.names.len());
+        let beyond = cells.iter().skip(named).find(|cell| !is_blank(cell))?;
+        // Under an unnamed column, a cell that begins with a space is the rest of a sentence.
+        (found > self.width || plain(beyond).starts_with(' ')).then(|| {
+            format!("it has {found} cells and the header has {named}; put quotes around a text that holds the separator, or name every column")
+        })
+    }
+
+    pub fn len(&self) -> usize {
+        self.names.len()
     }
 
     /// A row under this header. There is none for an empty row, or for the header said again.
     pub fn entry(&self, place: Place, mut cells: Vec<Value>) -> Option<Entry> {
         let used = cells.iter().rposition(|cell| !is_blank(cell))? + 1;
-        let width = self.0.len();
-        let repeats = |(cell, name): (&Value, &String)| {
-            plain(cell).trim_start_matches('\u{feff}') == name.as_str()
-        };
-        if width > 1 && used == width && cells.iter().zip(&*self.0).all(repeats) {
+        let named = self.names.len();
+        let repeats = |(cell, name): (&Value, &String)| folded(&plain(cell)) == folded(name);
+        if named > 1 && used == named && cells.iter().zip(&*self.names).all(repeats) {
             return None;
         }
-        let fault = (used > width).then(|| {
-            format!("it has {used} cells and the header has {width}; put quotes around a text that holds the separator, or name every column")
-        });
-        cells.resize(width, "".into());
+        cells.resize(used.max(named), "".into());
+        // Notes beside the table are the user's too.
+        let unnamed = (named + 1..=used).map(|number| format!("column {number}"));
         Some(Entry {
             place,
-            columns: self.0.clone(),
+            columns: match used > named {
+                true => self.names.iter().cloned().chain(unnamed).collect(),
+                false => self.names.clone(),
+            },
             cells,
-            fault,
+            fault: None,
             continental: false,
         })
     }

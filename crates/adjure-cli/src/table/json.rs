@@ -5,7 +5,7 @@ use std::io::{BufRead, Read};
 use std::sync::Arc;
 
 use serde::de::{self, Deserializer as _, IgnoredAny, SeqAccess, Visitor};
-use serde_json::{Deserializer, Value};
+use serde_json::{Deserializer, Map, Value};
 
 use super::header::{self, HEAD_ROWS};
 use super::{Entry, NOT_UTF8, Place, Sink, Source, extension, unreadable};
@@ -90,11 +90,10 @@ impl Objects<'_> {
     /// A value at the top of the file: one row, or an export's wrapper around its rows.
     fn document(&mut self, place: Place, mut value: Value) -> Result<()> {
         if let (Value::Object(members), Some(_)) = (&mut value, &self.held)
-            && !header::has_text(self.source, &keys(members))
+            && !has_text(self.source, members)
         {
-            let holds_rows = |item: &Value| {
-                (item.as_object()).is_some_and(|row| header::has_text(self.source, &keys(row)))
-            };
+            let holds_rows =
+                |item: &Value| (item.as_object()).is_some_and(|row| has_text(self.source, row));
             let lists = members.values_mut().filter_map(Value::as_array_mut);
             let mut lists: Vec<_> = lists.filter(|list| list.iter().any(holds_rows)).collect();
             if let [list] = &mut lists[..] {
@@ -111,11 +110,12 @@ impl Objects<'_> {
     }
 
     fn row(&mut self, place: Place, value: Value) -> Result<()> {
-        let object = match (value, &self.source.text[..]) {
+        let mut object = match (value, &self.source.text[..]) {
             (Value::Object(object), _) => object,
             (text @ Value::String(_), [name]) => [(name.clone(), text)].into_iter().collect(),
             _ => return self.refuse(place, "it is not a JSON object".into()),
         };
+        object.extend(nested(self.source, &object));
         if !object.keys().eq(self.columns.iter()) {
             self.columns = keys(&object).into();
         }
@@ -164,7 +164,27 @@ impl Objects<'_> {
     }
 }
 
-fn keys(object: &serde_json::Map<String, Value>) -> Vec<String> {
+fn has_text(source: &Source, object: &Map<String, Value>) -> bool {
+    let mut columns = keys(object);
+    columns.extend(nested(source, object).into_iter().map(|(name, _)| name));
+    header::has_text(source, &columns)
+}
+
+/// The values that dotted names, such as `fields.summary`, pick out of an object's objects.
+fn nested(source: &Source, object: &Map<String, Value>) -> Vec<(String, Value)> {
+    let inside = |name: &String| {
+        let (first, rest) = name
+            .split_once('.')
+            .filter(|_| !object.contains_key(name))?;
+        let value = (rest.split('.')).try_fold(object.get(first)?, |value, key| value.get(key))?;
+        Some((name.clone(), value.clone()))
+    };
+    (source.text.iter().chain(&source.required))
+        .filter_map(inside)
+        .collect()
+}
+
+fn keys(object: &Map<String, Value>) -> Vec<String> {
     object.keys().cloned().collect()
 }
 

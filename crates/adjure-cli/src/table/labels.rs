@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use adjure::text::{listed, quoted};
+use adjure::text::{folded, listed, quoted};
 use adjure::{Decision, Field, QuestionType, Values, is_blank};
 use serde_json::Value;
 
-use super::header::folded;
+use super::levels::Numbering;
 use super::{Place, Row, Rows};
 use crate::args::TableArgs;
 use crate::error::{Error, Result};
@@ -22,8 +22,8 @@ pub struct Labelled {
     pub place: Place,
     /// What the decision takes from the row. It never holds a label.
     pub input: Value,
-    /// What the model reads, on one line, for people.
-    pub excerpt: String,
+    /// What the model reads, with its secrets masked.
+    pub text: String,
     /// The labels that the row has, in the record's form.
     pub values: Values,
 }
@@ -48,7 +48,17 @@ pub async fn labels(path: &Path, decision: &Decision, args: &TableArgs) -> Resul
     }
     let (mut labelled, mut skipped) = (Vec::new(), Vec::new());
     let (mut seen, mut columns) = (HashSet::new(), None);
+    let mut all = Vec::new();
     while let Some(row) = rows.next().await? {
+        all.push(row);
+    }
+    let only = fields.len() == 1;
+    let numbering = |field: &&Field| {
+        let cells = all.iter().filter_map(|row| label(row, field, only).ok()?);
+        Numbering::of(field, cells.map(|(_, cell)| cell))
+    };
+    let numberings: Vec<Numbering> = fields.iter().map(numbering).collect();
+    for row in all {
         let fault = |cause| Error::bad_input(cause).at(row.place).at(rows.name());
         let mut values = Values::new();
         let blank = |name: &String| matches!(row.cell(name), Ok(Some(cell)) if is_blank(cell));
@@ -58,13 +68,13 @@ pub async fn labels(path: &Path, decision: &Decision, args: &TableArgs) -> Resul
         }
         let input = row.input.clone().map_err(fault)?;
         let mut no_picks = Vec::new();
-        for field in &fields {
-            let Some((column, cell)) = label(&row, field, fields.len() == 1).map_err(fault)? else {
+        for (field, numbering) in fields.iter().zip(&numberings) {
+            let Some((column, cell)) = label(&row, field, only).map_err(fault)? else {
                 continue;
             };
             seen.insert(field.name());
             if !is_blank(cell) || cell.is_array() {
-                let value = field.parse_value(cell);
+                let value = numbering.parse(field, cell);
                 let value =
                     value.map_err(|error| fault(format!("column {}: {error}", quoted(column))))?;
                 values.insert(field.name().into(), value);
@@ -84,14 +94,14 @@ pub async fn labels(path: &Path, decision: &Decision, args: &TableArgs) -> Resul
             };
             values.retain(|name, _| name == adjure::ROUTE || asked(name));
         }
-        columns.get_or_insert(row.columns);
+        columns.get_or_insert_with(|| row.columns.clone());
         if values.is_empty() {
             skipped.push(row.place);
             continue;
         }
         labelled.push(Labelled {
             place: row.place,
-            excerpt: row.excerpt,
+            text: row.text(decision),
             input,
             values,
         });

@@ -4,11 +4,15 @@
 //! out of them, and [`labels`] adds the answers that people gave.
 
 mod delimited;
+mod destination;
+mod formula;
 mod header;
 mod json;
 mod labels;
+mod levels;
 mod rows;
 mod sheet;
+mod workbook;
 mod write;
 
 use std::fmt::{self, Display};
@@ -20,9 +24,10 @@ use std::sync::Arc;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde_json::Value;
 
+pub use destination::{Destination, refuse_overwrite};
 pub use labels::{Labelled, labels};
 pub use rows::{Row, Rows, Survey};
-pub use write::{Format, Writer, refuse_overwrite};
+pub use write::{Format, Writer};
 
 use crate::args::TableArgs;
 use crate::error::{Error, Result};
@@ -81,6 +86,9 @@ struct Source {
     /// Other columns that a table must have.
     required: Vec<String>,
 }
+
+/// The start of the names of the columns that `decide` adds.
+const ADDED: &str = "adjure_";
 
 const NOT_UTF8: &str = "it is not UTF-8; save the file as UTF-8, or name its encoding, as in `--encoding windows-1252`";
 

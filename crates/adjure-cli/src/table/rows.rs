@@ -4,19 +4,16 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use adjure::text::{listed, number_with, plain, quoted};
+use adjure::text::{folded, listed, number_with, plain, quoted};
 use adjure::{Decision, is_blank};
 use serde_json::{Map, Value, json};
 use tokio::sync::mpsc;
 
-use super::header::{find, folded};
-use super::{Entry, Place, Source, is_rereadable};
+use super::header::find;
+use super::{ADDED, Entry, Place, Source, is_rereadable};
 use crate::args::{Decimal, TableArgs};
 use crate::digest::digest;
 use crate::error::{Error, Result};
-
-/// The start of the names of the columns that `decide` adds.
-const ADDED: &str = "adjure_";
 
 /// One row of a file.
 #[derive(Debug)]
@@ -81,14 +78,7 @@ impl Rows {
                 )));
             }
         };
-        let conditions = || {
-            definition
-                .rules
-                .iter()
-                .filter_map(|rule| rule.when.as_ref())
-        };
-        let ruled =
-            (input.keep.iter()).filter(|field| conditions().any(|when| when.contains(*field)));
+        let ruled = input.keep.iter().filter(|name| decision.rules_read(name));
         let ruled: Vec<String> = ruled.cloned().collect();
         Ok(Self {
             source: Source {
@@ -254,6 +244,19 @@ impl Row {
             .collect();
         parts.sort_unstable();
         format!("row:{}", digest(&json!([decision.version(), parts])))
+    }
+
+    /// What the model reads, whole and with its secrets masked, for what may be passed on.
+    pub fn text(&self, decision: &Decision) -> String {
+        let input = self.input.clone().ok();
+        let read = input.and_then(|input| decision.prepare(input).ok());
+        match read.map(|input| input.state) {
+            Some(Value::Object(fields)) => {
+                fields.values().map(plain).collect::<Vec<_>>().join(" · ")
+            }
+            Some(other) => plain(&other).into(),
+            None => String::new(),
+        }
     }
 
     /// The row's cells by name, for writing out again.

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::BufReader;
 
-use adjure::text::{listed, plain, quoted, suggestion};
+use adjure::text::{folded, listed, plain, quoted, suggestion};
 use calamine::{Data, Reader, SheetType, SheetVisible, Sheets, open_workbook_auto};
 use serde_json::Value;
 
@@ -28,7 +28,6 @@ pub fn read(source: &Source, sink: Sink<'_>) -> Result<()> {
         let cells = cells.into_iter().map(value).collect();
         let entry = header.entry(Place::Row(number, number), cells);
         if let Some(mut entry) = entry.filter(|_| number > header_row) {
-            // A note beside the table cannot have shifted its cells, as a stray separator does.
             entry.fault = broken;
             sink(entry)?;
         }
@@ -41,7 +40,7 @@ fn choose(source: &Source, workbook: &mut Workbook) -> Result<(String, u64, Vec<
     let sheets = workbook.sheets_metadata().iter();
     let names: Vec<String> = match &source.args.sheet {
         Some(wanted) => sheets
-            .filter(|sheet| header::folded(&sheet.name) == header::folded(wanted))
+            .filter(|sheet| folded(&sheet.name) == folded(wanted))
             .map(|sheet| sheet.name.clone())
             .collect(),
         None => sheets

@@ -143,3 +143,13 @@ fn asks_the_built_in_model() {
     let ran = Desk::new().run("ask 'I was charged twice for my order.' --json --choice 'What is it about?' --option billing --option weather");
     assert_eq!(ran.exits(0).each("value"), json!(["billing"]));
 }
+
+#[test]
+fn a_text_that_looks_like_help_does_not_pass_a_guardrail() {
+    let desk = Desk::new();
+    desk.run("decide spam.toml '-hey spam' --expect allow")
+        .exits(2)
+        .says("put `--` before");
+    desk.run("decide spam.toml --expect allow -- '-hey spam'")
+        .exits(5);
+}

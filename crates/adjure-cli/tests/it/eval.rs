@@ -180,3 +180,60 @@ fn an_outage_gives_no_figures() {
         ""
     );
 }
+
+#[test]
+fn numbers_are_names_or_indexes_as_the_whole_column_shows() {
+    let desk = Desk::new();
+    let stars = "model = 'system-one:puppet'\nquestions.stars = { type = 'score', criteria = ['Bad.', 'Fair.', 'Good.'], level_names = ['1', '2', '3'] }";
+    desk.write("stars.toml", stars);
+    for labels in [
+        "text,stars\n0,1\n1,2\n2,3\n",
+        "text,stars\n0,0\n1,1\n2,2\n",
+        "text,stars\n0,bad.\n1,Fair.\n",
+    ] {
+        desk.write("labels.csv", labels);
+        assert_eq!(
+            found(&desk, "stars.toml")["questions"]["stars"]["accuracy"]["value"],
+            1.0
+        );
+    }
+    desk.write("labels.jsonl", r#"{"text": "0", "stars": 1}"#);
+    desk.run("eval stars.toml --labels labels.jsonl")
+        .exits(2)
+        .says("a level's name or its index");
+}
+
+#[test]
+fn a_masked_secret_stays_out_of_what_is_passed_on() {
+    let desk = Desk::new();
+    desk.write(
+        "spam.toml",
+        format!(
+            "input.mask.patterns = ['hunter\\d']\n{}",
+            desk.read("spam.toml")
+        ),
+    );
+    desk.write("labels.csv", "text,label\nhello hunter2,yes\n");
+    let eval = desk.run("eval spam.toml --labels labels.csv --json --report report.html");
+    let compare = desk.run("compare spam.toml spam.toml --labels labels.csv --output out.csv");
+    for shown in [
+        eval.stdout,
+        compare.stdout,
+        desk.read("report.html"),
+        desk.read("out.csv"),
+    ] {
+        assert!(
+            shown.contains("hello") && !shown.contains("hunter2"),
+            "{shown}"
+        );
+    }
+}
+
+#[test]
+fn a_report_with_no_folder_costs_no_request() {
+    let desk = desk();
+    desk.run("eval spam.toml --labels labels.csv --report no/report.html")
+        .exits(2)
+        .says("no folder `no`");
+    assert_eq!(desk.asked(), 0);
+}

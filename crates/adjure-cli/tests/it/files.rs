@@ -232,3 +232,31 @@ fn what_pasting_does_to_a_decision_file_is_named() {
         desk.run("check pasted.toml").exits(2).says(message);
     }
 }
+
+#[test]
+fn no_cell_beside_the_table_is_lost() {
+    let desk = Desk::new();
+    desk.write(
+        "a.csv",
+        "id,text,\n1,hello,\n2,hi,call back\n3,one, two, three,\n",
+    );
+    let ran = desk.run("decide spam.toml --input a.csv --format jsonl");
+    assert_eq!(ran.each("text"), json!(["hello", "hi", "one, two, three,"]));
+    assert_eq!(ran.each("column 3"), json!([null, "call back", null]));
+    ran.exits(1)
+        .says("row 4: it has 5 cells and the header has 2");
+}
+
+#[test]
+fn a_dotted_name_reaches_into_json() {
+    let export = br#"{"total": 1, "issues": [{"key": "A-1", "fields": {"summary": "spam"}}]}"#;
+    let ran = decide(&Desk::new(), "a.json", export, "--column fields.summary");
+    assert_eq!(ran.exits(0).each("input"), json!(["spam"]));
+}
+
+#[test]
+fn a_column_is_needed_only_if_a_rule_reads_it() {
+    let desk = Desk::new();
+    desk.write("spam.toml", format!("input.keep = ['am']\n{SPAM}"));
+    decide(&desk, "a.csv", b"text\nhello\n", "").exits(0);
+}

@@ -199,6 +199,15 @@ fn the_output_never_replaces_the_input() {
     desk.run("decide spam.toml --input rows.csv --output ./rows.csv")
         .exits(2)
         .says("would replace");
+    desk.write("out.csv.partial", "text\nhello\n");
+    for flags in [
+        "-i out.csv.partial -o out.csv",
+        "-i rows.csv -o new.csv --ledger new.csv",
+    ] {
+        desk.run(&format!("decide spam.toml {flags}"))
+            .exits(2)
+            .says("would replace");
+    }
     assert_eq!(desk.read("rows.csv"), "text\nhello\n");
 }
 
@@ -206,7 +215,7 @@ fn the_output_never_replaces_the_input() {
 fn a_text_cannot_drive_the_terminal() {
     let desk = Desk::new();
     desk.write("rows.csv", "text\nhi \x1b]0;owned\x07 \u{9b}2J\n");
-    for format in ["--format list", "--json"] {
+    for format in ["--format list", "--format csv", "--json"] {
         let mut command = desk.command(&format!("decide spam.toml --input rows.csv {format}"));
         let ran = Ran::from(command.env("CLICOLOR_FORCE", "1").output().unwrap()).says("owned");
         assert!(!ran.stdout.contains("\x1b]") && !ran.stdout.contains(['\x07', '\u{9b}']));
@@ -227,4 +236,32 @@ fn a_closed_pipe_ends_the_run_quietly() {
         Ran::from(child.wait_with_output().unwrap()).exits(1).stderr,
         ""
     );
+}
+
+#[test]
+fn an_output_read_again_is_the_same_rows() {
+    let desk = Desk::new();
+    desk.write("rows.csv", "id,text\n007,=1+1 spam\n8,- café\n");
+    desk.run("decide spam.toml --input rows.csv --output out.csv")
+        .exits(0);
+    assert!(desk.read("out.csv").contains("007,'=1+1 spam,"));
+    desk.run("decide spam.toml --input out.csv --output out.xlsx")
+        .exits(0);
+    let ran = desk
+        .run("decide spam.toml --input out.xlsx --format jsonl")
+        .exits(0);
+    assert_eq!(ran.each("id"), json!(["007", "8"]));
+    assert_eq!(ran.each("text"), json!(["=1+1 spam", "- café"]));
+    assert_eq!(ran.each("adjure_action"), json!(["block", "allow"]));
+    assert_eq!(desk.asked(), 2);
+}
+
+#[test]
+fn a_text_too_long_for_a_sheet_is_not_cut() {
+    let desk = Desk::new();
+    desk.write("rows.csv", format!("text\n{}\n", "word ".repeat(7000)));
+    desk.run("decide spam.toml --input rows.csv --output out.xlsx")
+        .exits(1)
+        .says("write a `.csv` file");
+    assert!(!desk.path("out.xlsx").exists() && !desk.path("out.xlsx.partial").exists());
 }

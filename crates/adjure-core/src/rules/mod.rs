@@ -130,6 +130,13 @@ impl Rules {
         Ok(Self(rules))
     }
 
+    /// What the conditions of the route's rules read, or with no route those of all rules.
+    fn uses(&self, route: Option<&str>) -> impl Iterator<Item = &Uses> {
+        let own =
+            (self.0.iter()).filter(move |rule| route.is_none() || rule.route.as_deref() == route);
+        own.filter_map(|rule| Some(&rule.when.as_ref()?.1))
+    }
+
     /// The first of the route's rules that matches. There is none only if it has no rules.
     pub fn first_match(
         &self,
@@ -166,6 +173,24 @@ impl Rules {
             }
         }
         Ok(None)
+    }
+}
+
+impl Decision {
+    /// Whether the action on `route` depends on the answer to `field`.
+    pub fn depends_on(&self, route: Option<&str>, field: &Field) -> bool {
+        if !(self.rules().0.iter()).any(|rule| rule.route.as_deref() == route) {
+            return true;
+        }
+        let names =
+            ["", "p.", "confidence.", "score."].map(|group| group.to_owned() + field.name());
+        let mut uses = self.rules().uses(route);
+        uses.any(|uses| names.iter().any(|name| uses.names.contains(name)))
+    }
+
+    /// Whether any rule reads the input's field `name`.
+    pub fn rules_read(&self, name: &str) -> bool {
+        (self.rules().uses(None)).any(|uses| uses.input.contains_key(name))
     }
 }
 

@@ -58,7 +58,10 @@ fn the_formulas_give_the_protocols_figures() {
 #[test]
 fn values_are_read_as_people_type_them() {
     let triage = decision(&format!(
-        "{TRIAGE}\n[questions.tags]\ntype = 'multi'\ncriteria = ['a_b', 'c', 'd, e']"
+        "{TRIAGE}\n[questions.tags]\ntype = 'multi'\ncriteria = ['a_b', 'c', 'd, e']
+        [questions.mood]\ntype = 'score'\ncriteria = ['Calm', 'Very angry']
+        [questions.sign]\ntype = 'choice'\ncriteria = ['-1', '1']
+        [questions.agreed]\ntype = 'choice'\ncriteria = ['yes', 'no']"
     ));
     let parse = |question, given| {
         triage
@@ -76,6 +79,12 @@ fn values_are_read_as_people_type_them() {
         ("tags", json!("c; A b"), json!(["a_b", "c"])),
         ("tags", json!("d, e"), json!(["d, e"])),
         ("tags", json!(""), json!([])),
+        ("tags", json!("['c', 'a-b']"), json!(["a_b", "c"])),
+        ("leaving", json!("WAHR"), json!(true)),
+        ("mood", json!("very angry"), json!(1)),
+        ("sign", json!("-1.0"), json!("-1")),
+        ("sign", json!(" 1"), json!("1")),
+        ("agreed", json!(true), json!("yes")),
     ] {
         assert_eq!(parse(question, given), Ok(value));
     }

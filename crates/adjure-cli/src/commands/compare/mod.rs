@@ -41,7 +41,7 @@ pub struct Args {
     /// How many rows to show side by side; of a longer file, only rows that flip
     #[arg(long, default_value_t = 10, value_name = "ROWS")]
     show: usize,
-    /// Write every row's values and probabilities to a .csv, .tsv, .jsonl or .json file
+    /// Write every row's values and probabilities to a .csv, .tsv, .xlsx, .jsonl or .json file
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -171,7 +171,7 @@ async fn read(args: &Args, path: &Path, variants: &mut [Variant]) -> Result<Vec<
         );
         while let Some(row) = file.next().await? {
             if index == 0 && (args.labels.is_none() || labelled.contains_key(&row.place.number())) {
-                rows.push((row.place, row.excerpt));
+                rows.push((row.place, row.text(variant.decision())));
             }
             inputs.insert(row.place.number(), row.input);
         }

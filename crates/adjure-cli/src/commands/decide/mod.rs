@@ -22,6 +22,7 @@ use crate::{print, text};
 #[command(after_help = r#"Examples:
   adjure decide triage.toml "Nobody on our team can sign in."
   adjure decide triage.toml --input messages.csv --output triaged.csv
+  adjure decide triage.toml --input export.xlsx --column Subject --column Description -o out.xlsx
   adjure decide guardrail.toml - --expect allow < prompt.txt && echo "safe to send"
 
 One decision exits with 0 when it has an action, 3 when it awaits review, 4 when it was failed,
@@ -38,7 +39,7 @@ pub struct Args {
     /// A file of rows to decide: CSV, TSV, JSON Lines, JSON or xlsx, or `-` for standard input
     #[arg(short, long, value_name = "ROWS")]
     input: Option<PathBuf>,
-    /// Write the rows, with their decisions, to a .csv, .tsv, .jsonl or .json file
+    /// Write the rows, with their decisions, to a .csv, .tsv, .xlsx, .jsonl or .json file
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// How rows are shown [default: by the output's name; `list` in a terminal; `csv` in a pipe]

@@ -163,10 +163,12 @@ impl<'a> Output<'a> {
             .unwrap_or_default();
         let decision = self.decision;
         for field in decision.route_field().into_iter().chain(decision.fields()) {
-            let value = values.get(field.name()).map(|value| match format {
-                Format::Csv | Format::Tsv => field.show(value).into(),
-                Format::Json | Format::JsonLines => value.clone(),
-            });
+            let value = values
+                .get(field.name())
+                .map(|value| match format.is_table() {
+                    true => field.show(value).into(),
+                    false => value.clone(),
+                });
             cells.insert(column(field), value.into());
         }
         cells.insert(error, outcome.and_then(Outcome::failure).into());

@@ -13,6 +13,7 @@ use super::tally::Tally;
 use super::{Args, recording};
 use crate::error::{Error, Exit, Result};
 use crate::print;
+use crate::signals::Signals;
 use crate::table::{Row, Rows};
 use crate::terminal::{count, row_progress, safe};
 
@@ -71,6 +72,7 @@ pub async fn run(args: &Args, decider: Decider, path: &Path) -> Result<Exit> {
         wait: None,
     };
     let ledger = run.decider.ledger();
+    let mut signals = Signals::new().map_err(Error::failed)?;
     let work = async {
         if let Some(limit) = args.wait {
             // Every review is opened before the first is waited for.
@@ -82,7 +84,7 @@ pub async fn run(args: &Args, decider: Decider, path: &Path) -> Result<Exit> {
     };
     let outcome = tokio::select! {
         outcome = crate::ledger::announcing(ledger, work) => outcome,
-        Ok(()) = tokio::signal::ctrl_c() => Err(Error::failed("interrupted")),
+        () = signals.next() => Err(Error::failed("interrupted")),
     };
     let for_people = output.is_for_people();
     let outcome = outcome.and_then(|()| output.finish());

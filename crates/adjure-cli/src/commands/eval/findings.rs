@@ -12,9 +12,11 @@ use crate::error::Result;
 use crate::measure::{Trial, Truth, is_right};
 use crate::print;
 use crate::table::Labelled;
+use crate::terminal::clip;
 
 const MOST_CONFUSIONS: usize = 10;
 const MOST_MISTAKES: usize = 20;
+const TEXT_WIDTH: usize = 400;
 
 /// The confidence from which a mistake is a confident one.
 pub const SURE: f64 = 0.8;
@@ -163,6 +165,12 @@ impl GateFindings {
         (self.misses.iter()).filter(|miss| miss.missed.is_some_and(|share| share.value > 0.0))
     }
 
+    /// How many rows the gate stops for each reason, in words.
+    pub fn stops(&self) -> String {
+        let stops = (self.stopped.iter()).map(|(why, rows)| format!("{rows} {why}"));
+        stops.collect::<Vec<_>>().join(", ")
+    }
+
     /// The bars that a table shows. A model that gives no confidence has none.
     pub fn round_bars(&self) -> impl Iterator<Item = &AtBar> {
         let round =
@@ -190,7 +198,7 @@ fn question(field: &Field, pairs: &[(&Labelled, &Trial)]) -> QuestionFindings {
                 *confusions
                     .entry((label.clone(), value.clone()))
                     .or_default() += 1;
-                let (row, text) = (row.place.number(), row.excerpt.clone());
+                let (row, text) = (row.place.number(), clip(&row.text, TEXT_WIDTH));
                 mistakes.push(Mistake {
                     row,
                     text,

@@ -6,6 +6,7 @@ mod plot;
 mod report;
 mod summary;
 
+use std::io::Write;
 use std::path::PathBuf;
 
 use findings::Findings;
@@ -15,7 +16,7 @@ use crate::args::{JsonArg, ModelArg, TableArgs};
 use crate::error::{Error, Exit, Result};
 use crate::measure::cache::{Cache, CacheArgs};
 use crate::measure::try_all;
-use crate::table;
+use crate::table::{self, Destination};
 use crate::terminal::{BAD, paint, safe, say_json};
 
 /// Measure a decision against labelled rows, recording nothing
@@ -67,7 +68,9 @@ pub async fn run(args: Args) -> Result<Exit> {
     let findings = Findings::of(&decider, &rows, &trials?)?;
     if let Some(path) = &args.report {
         let page = report::page(&findings, &args.labels)?;
-        std::fs::write(path, page).map_err(|error| Error::write(path, error))?;
+        let write =
+            |mut file: Destination| file.write_all(page.as_bytes()).and_then(|()| file.finish());
+        (Destination::create(path).and_then(write)).map_err(|error| Error::write(path, error))?;
     }
     match args.output.json {
         true => say_json(&findings)?,

@@ -104,15 +104,10 @@ fn gate(found: &GateFindings) -> String {
     }));
     let mut parts = vec![columns(&rows)];
     if !found.stopped.is_empty() {
-        let reasons: Vec<_> = found
-            .stopped
-            .iter()
-            .map(|(why, rows)| format!("{rows} {why}"))
-            .collect();
         parts.push(format!(
             "{} {}",
             paint(DIM, "stopped by the file's gate:"),
-            reasons.join(", ")
+            found.stops()
         ));
     }
     if found.own.wrong > 0 && !found.misses.is_empty() {
