@@ -8,6 +8,7 @@ mod commands;
 mod digest;
 mod download;
 mod error;
+mod learned;
 mod ledger;
 mod logging;
 mod measure;

@@ -26,6 +26,7 @@ mod model;
 mod probability;
 mod proposal;
 mod question;
+mod reader;
 mod reading;
 mod record;
 mod review;
@@ -50,6 +51,7 @@ pub use model::{Abilities, Model, ModelError, Reply, Request, Usage};
 pub use probability::{Bar, Confidence, OutOfRange, Probability};
 pub use proposal::{Proposal, RoutePick};
 pub use question::{Content, Kind, MAX_OUTCOMES, Question, QuestionError, Questions};
+pub use reader::Reader;
 pub use reading::Reading;
 pub use record::{
     Bars, DecidedBy, Handoff, Policy, Queued, Record, Resolution, ReviewReason, Status, Values,

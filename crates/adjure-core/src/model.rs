@@ -33,6 +33,11 @@ pub trait Model: Send + Sync {
         Ok(())
     }
 
+    /// What heads need of the model, if it runs in this process.
+    fn reader(&self) -> Option<&dyn crate::Reader> {
+        None
+    }
+
     /// Exactly what [`ask`](Self::ask) would put to the model, without asking it.
     fn show(&self, request: &Request) -> Result<Value, ModelError> {
         Ok(json!(request))

@@ -4,32 +4,10 @@ use adjure_core::Record;
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use uuid::Uuid;
 
 use crate::row::encode;
 use crate::sql::Sql;
 use crate::{Ledger, Result};
-
-/// A person's blind check of an automatic decision.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Audit {
-    /// The record's id.
-    pub id: Uuid,
-    /// When the person answered.
-    pub resolved_at: Timestamp,
-    /// The action that was taken.
-    pub acted: Value,
-    /// The action that the person's values lead to. There is none if the person rejected it.
-    pub truth: Option<Value>,
-}
-
-impl Audit {
-    /// Whether the person came to anything but the action that was taken.
-    pub fn is_wrong(&self) -> bool {
-        self.truth.as_ref() != Some(&self.acted)
-    }
-}
 
 /// The end of a certificate.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,7 +30,7 @@ fn state_of(decision: &str, name: &str) -> Sql {
 
 impl Ledger {
     /// Reads the stored JSON values that `sql` selects.
-    async fn bodies<T: DeserializeOwned>(&self, sql: Sql) -> Result<Vec<T>> {
+    pub(crate) async fn bodies<T: DeserializeOwned>(&self, sql: Sql) -> Result<Vec<T>> {
         let rows = self.database.rows::<(String,)>(sql).await?.into_iter();
         rows.map(|(body,)| self.database.decode(&body)).collect()
     }
@@ -63,29 +41,6 @@ impl Ledger {
         let sql = Sql::new("SELECT body FROM adjure_records")
             .push("WHERE is_labelled = 1 AND decision = ? ORDER BY position");
         self.bodies(sql.bind(decision)).await
-    }
-
-    /// The answered audits of decisions made with one `.learned` file, in the order answered.
-    pub async fn audits(&self, learned: &str) -> Result<Vec<Audit>> {
-        #[derive(Deserialize)]
-        struct Audited {
-            id: Uuid,
-            action: Value,
-            resolution: adjure_core::Resolution,
-        }
-        let sql = Sql::new("SELECT body FROM adjure_records")
-            .push("WHERE queued = 'audit' AND is_open = 0 AND learned = ?");
-        let records = self.bodies::<Audited>(sql.bind(learned)).await?.into_iter();
-        let mut audits: Vec<Audit> = records
-            .map(|record| Audit {
-                id: record.id,
-                resolved_at: record.resolution.resolved_at,
-                acted: record.action,
-                truth: record.resolution.action,
-            })
-            .collect();
-        audits.sort_by_key(|audit| (audit.resolved_at, audit.id));
-        Ok(audits)
     }
 
     /// Withdraws the certificate of a `.learned` file for good, and says whether this call did.
@@ -102,10 +57,10 @@ impl Ledger {
         Ok(!self.database.write_one::<()>(sql).await?.is_empty())
     }
 
-    /// The withdrawal of a `.learned` file's certificate, if there is one.
-    pub async fn withdrawal(&self, learned: &str) -> Result<Option<Withdrawal>> {
-        let sql = Sql::new("SELECT body FROM adjure_withdrawals WHERE learned = ?");
-        Ok(self.bodies(sql.bind(learned)).await?.pop())
+    /// A decision's latest withdrawal. It ends every certificate that was made before it.
+    pub async fn withdrawal(&self, decision: &str) -> Result<Option<Withdrawal>> {
+        let mut all = self.withdrawals().await?.into_iter();
+        Ok(all.find(|withdrawal| withdrawal.decision == decision))
     }
 
     /// Every withdrawal, newest first.

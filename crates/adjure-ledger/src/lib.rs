@@ -35,6 +35,7 @@ mod row;
 mod schema;
 mod search;
 mod sql;
+mod watch;
 
 use std::sync::Arc;
 
@@ -45,7 +46,7 @@ pub use error::{Error, ErrorKind};
 pub use figures::Figures;
 pub use filter::{Cursor, Filter, Listing, Page};
 pub use insert::Inserted;
-pub use learning::{Audit, Withdrawal};
+pub use learning::Withdrawal;
 pub use outbox::Message;
 pub use purge::Purge;
 pub use queue::QueueCount;

@@ -116,6 +116,8 @@ impl Ledger {
             .replace(position, &decision, &before, &after)
             .await?;
         endings.commit(self).await?;
+        // The review is stored, and the next wrong audit weighs this one again.
+        let _ = self.weigh_audits(&decision, &after).await;
         if late {
             Err(conflict(after))
         } else {

@@ -30,6 +30,7 @@ mod memo;
 mod method;
 mod model;
 mod queue;
+mod reader;
 mod render;
 mod tokens;
 mod wording;

@@ -263,6 +263,10 @@ impl Model for LocalModel {
         NAME
     }
 
+    fn reader(&self) -> Option<&dyn adjure_core::Reader> {
+        Some(self)
+    }
+
     fn abilities(&self) -> Abilities {
         Abilities {
             concurrency: CONCURRENCY,

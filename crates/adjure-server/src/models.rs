@@ -111,7 +111,7 @@ impl Answerer<'_> {
     pub(crate) async fn ask(&self, request: &Request) -> Result<Reply, ModelError> {
         match self {
             Self::Model(model) => adjure::ask(*model, request).await,
-            Self::Decision(decider) => adjure::ask(&**decider.model(), request).await,
+            Self::Decision(decider) => adjure::ask(&*decider.public_model(), request).await,
         }
     }
 }

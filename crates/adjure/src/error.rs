@@ -40,6 +40,17 @@ pub enum Error {
         /// What went wrong.
         source: ModelError,
     },
+    /// The `.learned` file beside the decision file cannot be used, or cannot be written.
+    #[error("`{}`: {reason}", path.display())]
+    Learned {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong, and what to do.
+        reason: String,
+    },
+    /// The labels are missing or do not suit the decision.
+    #[error("cannot learn: {0}")]
+    Labels(String),
     /// A key was used again with another input.
     #[error("this key was already used for another input; give each input its own key")]
     KeyReused,
@@ -71,6 +82,8 @@ impl Error {
         match self {
             Self::Read { .. } | Self::Definition { .. } | Self::Invalid(_) | Self::Input(_) => true,
             Self::KeyReused | Self::ForeignRecord { .. } | Self::NoLedger | Self::Review(_) => true,
+            Self::Labels(_) => true,
+            Self::Learned { .. } => false,
             Self::Model { source, .. } => source.is_bad_input(),
             #[cfg(feature = "ledger")]
             Self::Ledger(error) => error.kind() == adjure_ledger::ErrorKind::Invalid,

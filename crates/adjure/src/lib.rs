@@ -24,6 +24,7 @@
 pub mod blocking;
 mod error;
 mod file;
+pub mod learn;
 mod models;
 mod pipeline;
 #[cfg(feature = "otlp")]

@@ -26,23 +26,24 @@ pub struct Args {
     output: JsonArg,
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
+pub async fn run(args: &Args) -> Result<Exit> {
     let mut exit = Exit::Done;
     for (i, path) in args.file.iter().enumerate() {
-        match load(path) {
-            Ok(decision) if args.schema => {
+        match load(path).await {
+            Ok((decision, _)) if args.schema => {
                 say!("{}", safe(&format!("{:#}", decision.to_schema())))?
             }
-            Ok(decision) if args.output.json => say_json(&json!({
+            Ok((decision, learned)) if args.output.json => say_json(&json!({
                 "file": path.to_string_lossy(),
                 "name": decision.name(),
                 "version": decision.version(),
                 "definition": decision.definition(),
+                "learned": learned,
             }))?,
-            Ok(decision) => say!(
+            Ok((decision, learned)) => say!(
                 "{}{}",
                 if i > 0 { "\n" } else { "" },
-                describe(path, &decision)
+                describe(path, &decision, learned)
             )?,
             Err(error) => exit = error.report(),
         }
@@ -50,11 +51,11 @@ pub fn run(args: &Args) -> Result<Exit> {
     Ok(exit)
 }
 
-fn load(path: &Path) -> Result<Decision> {
-    Ok(adjure::load(path)?)
+async fn load(path: &Path) -> Result<(Decision, Option<String>)> {
+    Ok((adjure::load(path)?, crate::learned::describe(path).await?))
 }
 
-fn describe(path: &Path, decision: &Decision) -> String {
+fn describe(path: &Path, decision: &Decision, learned: Option<String>) -> String {
     let definition = decision.definition();
     let title = format!(
         "{} {}",
@@ -75,6 +76,7 @@ fn describe(path: &Path, decision: &Decision) -> String {
         ));
     }
     facts.push(fact("gate", &gate(decision, &definition.gate)));
+    facts.extend(learned.map(|standing| fact("learned", &standing)));
     let mut questions = vec![heading([
         "question",
         "type",

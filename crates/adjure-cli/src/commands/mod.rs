@@ -8,6 +8,7 @@ mod decide;
 mod eval;
 mod init;
 mod log;
+mod learn;
 mod models;
 mod review;
 mod serve;
@@ -25,6 +26,7 @@ pub enum Command {
     Eval(eval::Args),
     Compare(compare::Args),
     Serve(serve::Args),
+    Learn(learn::Args),
     Models(models::Args),
     Completions(completions::Args),
 }
@@ -34,13 +36,14 @@ impl Command {
         match self {
             Self::Ask(args) => ask::run(args).await,
             Self::Init(args) => init::run(&args),
-            Self::Check(args) => check::run(&args),
+            Self::Check(args) => check::run(&args).await,
             Self::Decide(args) => decide::run(args).await,
             Self::Review(args) => review::run(args).await,
             Self::Log(args) => log::run(args).await,
             Self::Eval(args) => eval::run(args).await,
             Self::Compare(args) => compare::run(args).await,
             Self::Serve(args) => serve::run(args).await,
+            Self::Learn(args) => learn::run(args).await,
             Self::Models(args) => models::run(args).await,
             Self::Completions(args) => completions::run(&args),
         }

@@ -92,6 +92,7 @@ pub async fn try_all(
     inputs: Vec<Result<Value, String>>,
     title: &str,
 ) -> Result<Vec<Trial>> {
+    crate::learned::warn(decider).await?;
     let bar = &row_progress(Some(inputs.len() as u64)).with_message(title.to_owned());
     bar.tick();
     let trials = stream::iter(inputs.into_iter().enumerate()).map(|(index, input)| async move {

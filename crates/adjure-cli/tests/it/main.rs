@@ -7,6 +7,7 @@ mod failures;
 mod files;
 mod harness;
 mod log;
+mod learn;
 mod retry;
 mod review;
 mod rows;

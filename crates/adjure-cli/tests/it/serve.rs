@@ -9,14 +9,14 @@ use crate::harness::{Desk, SPAM};
 
 const KEY: &str = "0123456789abcdef";
 
-struct Server {
+pub struct Server {
     process: Child,
     log: Lines<BufReader<ChildStderr>>,
     address: String,
 }
 
 impl Server {
-    fn start(mut command: Command) -> Self {
+    pub fn start(mut command: Command) -> Self {
         let mut process = command.args(["--listen", "0"]).spawn().unwrap();
         let mut server = Self {
             log: BufReader::new(process.stderr.take().unwrap()).lines(),
@@ -34,16 +34,24 @@ impl Server {
     }
 
     fn send(&self, path: &str, body: &str) -> TcpStream {
+        self.request("POST", path, body)
+    }
+
+    fn request(&self, method: &str, path: &str, body: &str) -> TcpStream {
         let mut stream = TcpStream::connect(&self.address).unwrap();
         let head = format!("host: localhost\r\nconnection: close\r\nauthorization: Bearer {KEY}");
         let length = body.len();
         let request =
-            format!("POST {path} HTTP/1.1\r\n{head}\r\ncontent-length: {length}\r\n\r\n{body}");
+            format!("{method} {path} HTTP/1.1\r\n{head}\r\ncontent-length: {length}\r\n\r\n{body}");
         stream.write_all(request.as_bytes()).unwrap();
         stream
     }
 
-    fn post(&self, path: &str, body: &str) -> String {
+    pub fn get(&self, path: &str) -> String {
+        response(self.request("GET", path, ""))
+    }
+
+    pub fn post(&self, path: &str, body: &str) -> String {
         response(self.send(path, body))
     }
 

@@ -32,7 +32,7 @@ CREATE TABLE adjure_records (
 CREATE UNIQUE INDEX adjure_records_key ON adjure_records (unique_key) WHERE unique_key IS NOT NULL;
 CREATE INDEX adjure_records_deadline ON adjure_records (deadline) WHERE deadline IS NOT NULL;
 CREATE INDEX adjure_records_labelled ON adjure_records (decision, position) WHERE is_labelled = 1;
-CREATE INDEX adjure_records_audits ON adjure_records (learned, position) WHERE queued = 'audit' AND is_open = 0;
+CREATE INDEX adjure_records_audits ON adjure_records (version) WHERE queued = 'audit' AND is_open = 0;
 
 -- Sums over the records of one decision and UTC day, changed in the records' own transactions.
 CREATE TABLE adjure_figures (

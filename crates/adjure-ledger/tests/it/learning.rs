@@ -1,13 +1,15 @@
 //! Labels, audits, withdrawals and shared state.
 
-use adjure_core::{Queued, Review};
+use std::sync::Arc;
+
+use adjure_core::{Decision, Probability, Queued, Review};
 use futures_util::future::join_all;
 
 use crate::support::*;
 
 on_both!(
     labels_survive_a_change_of_definition,
-    audits_come_in_the_order_answered,
+    audits_that_contradict_the_bound_withdraw_the_certificate,
     replicas_share_withdrawals_and_state
 );
 
@@ -31,27 +33,29 @@ async fn labels_survive_a_change_of_definition(place: &str) {
     assert_eq!(ledger.labelled("other").await, Ok(vec![]));
 }
 
-async fn audits_come_in_the_order_answered(place: &str) {
+async fn audits_that_contradict_the_bound_withdraw_the_certificate(place: &str) {
     let (ledger, mail) = (open(place).await, mail());
-    let mut ids = Vec::new();
-    for learned in ["l1", "l1", "l1", "l1", "l2"] {
-        ids.push(put(&ledger, &mail, audited(&mail, learned)).await.id);
+    let mut definition = mail.definition().clone();
+    definition.gate.max_error = Probability::new(0.05).ok();
+    let bounded = Arc::new(Decision::new(definition).unwrap());
+    let audit = async |right: bool| {
+        let mut record = audited(&mail, "l1");
+        record.version = bounded.version().into();
+        let id = put(&ledger, &bounded, record).await.id;
+        ledger.resolve(id, edit(right), "a").await.unwrap();
+        ledger.withdrawal("mail").await.unwrap()
+    };
+    for n in 0..40 {
+        assert_eq!(audit(n % 20 != 10).await, None);
     }
-    for (n, review) in [
-        (2, edit(true)),
-        (0, edit(false)),
-        (1, Review::reject()),
-        (4, edit(true)),
-    ] {
-        let resolved = ledger.resolve(ids[n], review, "a").await.unwrap();
-        assert_eq!(resolved.action, Some("drop".into()));
+    let mut mistakes = 1;
+    while audit(false).await.is_none() {
+        mistakes += 1;
+        assert!(mistakes < 8);
     }
-    let audits = ledger.audits("l1").await.unwrap();
-    let results: Vec<_> = audits
-        .iter()
-        .map(|audit| (audit.id, audit.is_wrong()))
-        .collect();
-    assert_eq!(results, [(ids[2], false), (ids[0], true), (ids[1], true)]);
+    let withdrawal = ledger.withdrawal("mail").await.unwrap().unwrap();
+    let count = format!("{} of {} audited", 2 + mistakes, 40 + mistakes);
+    assert!(withdrawal.reason.starts_with(&count), "{withdrawal:?}");
 }
 
 async fn replicas_share_withdrawals_and_state(place: &str) {
@@ -61,9 +65,9 @@ async fn replicas_share_withdrawals_and_state(place: &str) {
         replicas[1].withdraw("mail", "l1", "second").await,
         Ok(false)
     );
-    let withdrawal = replicas[1].withdrawal("l1").await.unwrap().unwrap();
+    let withdrawal = replicas[1].withdrawal("mail").await.unwrap().unwrap();
     assert_eq!(withdrawal.reason, "first");
-    assert_eq!(replicas[1].withdrawal("l2").await, Ok(None));
+    assert_eq!(replicas[1].withdrawal("other").await, Ok(None));
     assert_eq!(replicas[1].withdrawals().await, Ok(vec![withdrawal]));
 
     let count = |old: Option<u32>| old.unwrap_or(0) + 1;

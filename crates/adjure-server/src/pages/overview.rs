@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use adjure::learn::Standing;
 use adjure::ledger::{Figures, Withdrawal};
 use askama::Template;
 use axum::extract::rejection::QueryRejection;
@@ -40,6 +41,19 @@ struct Column {
     part: f64,
 }
 
+/// A served decision that has a `max_error`, and what has been learned for it.
+struct Bounded {
+    decision: String,
+    max_error: f64,
+    standing: Option<Standing>,
+}
+
+impl Bounded {
+    fn is_certified(&self) -> bool {
+        (self.standing.as_ref()).is_some_and(|standing| standing.certificate.is_some())
+    }
+}
+
 #[derive(Template)]
 #[template(path = "overview.html")]
 struct Overview {
@@ -47,6 +61,7 @@ struct Overview {
     decisions: Vec<Choice>,
     periods: Vec<Choice>,
     withdrawals: Vec<Withdrawal>,
+    bounded: Vec<Bounded>,
     sum: Figures,
     /// The figures of all time, for what is still open.
     standing: Figures,
@@ -80,8 +95,20 @@ pub(super) async fn overview(
             .iter()
             .filter(|figures| wanted(&figures.decision)),
     );
+    let mut bounded = Vec::new();
+    for decider in app.deciders().filter(|d| wanted(d.decision().name())) {
+        if let Some(max_error) = decider.decision().definition().gate.max_error {
+            bounded.push(Bounded {
+                decision: decider.decision().name().into(),
+                max_error: max_error.get(),
+                standing: decider.learned().await.map_err(crate::ApiError::from)?,
+            });
+        }
+    }
     let mut withdrawals = ledger.withdrawals().await?;
-    let mut told = HashSet::new();
+    // A newer certificate has put an old withdrawal behind it.
+    let certified = bounded.iter().filter(|bounded| bounded.is_certified());
+    let mut told: HashSet<_> = certified.map(|bounded| bounded.decision.clone()).collect();
     withdrawals.retain(|withdrawal| {
         wanted(&withdrawal.decision) && told.insert(withdrawal.decision.clone())
     });
@@ -120,6 +147,7 @@ pub(super) async fn overview(
         confidence: columns(tenths.collect()),
         days: columns(daily.collect()),
         withdrawals,
+        bounded,
         sum,
         standing,
         each,

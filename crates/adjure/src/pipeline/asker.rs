@@ -6,6 +6,7 @@ use adjure_core::{Answer, Answers, Content, Decision, Kind, Model, Questions, RO
 use serde_json::{Value, json};
 
 use crate::Error;
+use crate::learn::Pupil;
 
 /// About what a request costs in tokens before its first word.
 const REQUEST_TOKENS: usize = 260;
@@ -36,9 +37,19 @@ pub(crate) struct Heard {
     pub answers: Answers,
     /// Answers asked for ahead, as `<route>.<question>`.
     ahead: Answers,
+    /// What was learned, which answers in the model's place.
+    pub pupil: Option<Pupil>,
 }
 
 impl Heard {
+    /// Starts with what was learned, if anything was.
+    pub fn through(pupil: Option<Pupil>) -> Self {
+        Self {
+            pupil,
+            ..Self::default()
+        }
+    }
+
     /// Starts from a route that another model picked.
     pub fn on_route_of(first: &Self) -> Self {
         let route = first.answers.get_key_value(ROUTE);
@@ -181,7 +192,11 @@ impl Asker {
             state: state.clone(),
             questions,
         };
-        let reply = crate::ask(&*self.model, &request)
+        let model: &dyn Model = match &heard.pupil {
+            Some(pupil) => pupil,
+            None => &*self.model,
+        };
+        let reply = crate::ask(model, &request)
             .await
             .map_err(|error| self.blame(error))?;
         heard.model = Some(reply.model);

@@ -32,11 +32,12 @@ impl Decider {
     }
 
     pub(super) async fn assess_prepared(&self, input: Input) -> Result<Assessment, Error> {
-        let mut heard = Heard::default();
+        let mut heard = Heard::through(self.pupil().await?);
         let (second, cause) = match self.ask_first(&input, &mut heard).await {
             Ok(Some(handoff)) => handoff,
             Ok(None) => {
-                let assessment = self.conclude(&self.first, input.clone(), &mut heard, None)?;
+                let mut assessment = self.conclude(&self.first, input.clone(), &mut heard, None)?;
+                self.vouch(heard.pupil.as_ref(), &mut assessment).await?;
                 let Some(handoff) = self
                     .handoff_for(HandoffCause::Uncertain)
                     .filter(|_| self.is_uncertain(&assessment))
@@ -124,6 +125,7 @@ impl Decider {
         );
         let mut assessment = self.conclude(second, input, &mut heard, Some(handoff))?;
         assessment.proposal.reasons.insert(0, reason);
+        self.vouch(first.pupil.as_ref(), &mut assessment).await?;
         Ok(assessment)
     }
 

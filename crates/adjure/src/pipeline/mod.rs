@@ -13,6 +13,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::Error;
+use crate::learn::Learning;
 use asker::Asker;
 pub use assess::Assessment;
 
@@ -22,26 +23,27 @@ pub struct Decider {
     decision: Arc<Decision>,
     first: Asker,
     second: Option<Asker>,
+    pub(crate) learning: Arc<Learning>,
     #[cfg(feature = "ledger")]
     ledger: Option<adjure_ledger::Ledger>,
 }
 
 impl Decider {
-    /// Loads a decision file, with the models that it names.
+    /// Loads a decision file, with the models that it names and the `.learned` file beside it.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         Self::load_with(path, None)
     }
 
     /// Loads a decision file, with `model` in place of its own if one is given.
     pub fn load_with(path: impl AsRef<Path>, model: Option<ModelSpec>) -> Result<Self, Error> {
-        let mut decision = crate::load(path)?;
+        let mut decision = crate::load(&path)?;
         if let Some(model) = model {
             decision = Decision::new(Definition {
                 model,
                 ..decision.definition().clone()
             })?;
         }
-        Self::new(decision)
+        Ok(Self::new(decision)?.with_learned(path.as_ref().with_extension("learned")))
     }
 
     /// Runs `decision` on the models that it names.
@@ -63,6 +65,7 @@ impl Decider {
         Self {
             first: Asker::new(&decision, model),
             second: None,
+            learning: Arc::default(),
             #[cfg(feature = "ledger")]
             ledger: None,
             decision,
@@ -72,6 +75,7 @@ impl Decider {
     /// Replaces the model that is asked first.
     pub fn with_model(mut self, model: Arc<dyn Model>) -> Self {
         self.first = Asker::new(&self.decision, model);
+        self.learning = self.learning.afresh();
         self
     }
 
@@ -98,6 +102,9 @@ impl Decider {
 
     /// Fetches and loads what the first model needs for this decision, ahead of the first input.
     pub async fn warm(&self) -> Result<(), Error> {
+        // A damaged `.learned` file is reported now, not by the first decision.
+        self.learned().await?;
+        let model = self.public_model();
         let routes = self
             .decision
             .definition()
@@ -105,7 +112,7 @@ impl Decider {
             .keys()
             .map(|route| Some(route.as_str()));
         for route in routes.chain([None]) {
-            let warmed = self.model().warm(self.decision.asked(route)).await;
+            let warmed = model.warm(self.decision.asked(route)).await;
             warmed.map_err(|error| self.first.blame(error))?;
         }
         Ok(())

@@ -10,6 +10,7 @@ impl Decider {
     /// Stores every record in `ledger`, where reviews and audits are queued.
     pub fn with_ledger(mut self, ledger: adjure_ledger::Ledger) -> Self {
         self.ledger = Some(ledger);
+        self.learning = self.learning.afresh();
         self
     }
 

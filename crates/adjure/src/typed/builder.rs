@@ -1,6 +1,7 @@
 //! Gives a typed decision its model, gate and ledger.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -28,6 +29,7 @@ pub(super) struct Parts {
     pub draft: Result<(Schema, Definition), DefinitionError>,
     model: Option<Arc<dyn Model>>,
     handoff_model: Option<Arc<dyn Model>>,
+    learned: Option<PathBuf>,
     #[cfg(feature = "ledger")]
     ledger: Option<crate::Ledger>,
 }
@@ -45,6 +47,7 @@ impl<T: Typed> Builder<T> {
             draft,
             model: None,
             handoff_model: None,
+            learned: None,
             #[cfg(feature = "ledger")]
             ledger: None,
         };
@@ -143,6 +146,13 @@ impl<T: Typed, A> Builder<T, A> {
         self
     }
 
+    /// Answers with the `.learned` file at `path`, which `adjure learn` writes beside the
+    /// [decision file](Self::to_toml). It may come or change while the decider runs.
+    pub fn with_learned(mut self, path: impl Into<PathBuf>) -> Self {
+        self.parts.learned = Some(path.into());
+        self
+    }
+
     /// Stores every record in `ledger`, where the CLI and the review pages find its reviews.
     #[cfg(feature = "ledger")]
     pub fn with_ledger(mut self, ledger: crate::Ledger) -> Self {
@@ -169,6 +179,10 @@ impl<T: Typed, A> Builder<T, A> {
         let decider = handoff
             .into_iter()
             .fold(decider, Decider::with_handoff_model);
+        let decider = parts
+            .learned
+            .into_iter()
+            .fold(decider, Decider::with_learned);
         #[cfg(feature = "ledger")]
         let decider = parts.ledger.into_iter().fold(decider, Decider::with_ledger);
         Ok(TypedDecider(Arc::new(Shared {

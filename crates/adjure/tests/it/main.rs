@@ -2,6 +2,7 @@
 
 mod back_ends;
 mod handoff;
+mod learn;
 mod pydantic_ai;
 mod scripted_server;
 mod typed;
