@@ -1,7 +1,5 @@
-//! Dense products on `rten-gemm`: f32 everywhere, and int8 on CPUs with a dot-product
-//! instruction, such as AVX-512 VNNI and Arm.
-
-use std::sync::LazyLock;
+//! Dense products on `rten-gemm`: f32 everywhere, and int8 on CPUs that have no kernel of
+//! ours, such as Arm.
 
 use rayon::prelude::*;
 use rten_gemm::{
@@ -21,15 +19,13 @@ const BLOCK_ROWS: usize = 48;
 
 const SHAPES_AGREE: &str = "shapes are checked when a layer is loaded";
 
-/// Whether the library's int8 kernel lacks a dot-product instruction on this CPU.
-pub(crate) fn may_saturate() -> bool {
-    static MAY_SATURATE: LazyLock<bool> = LazyLock::new(|| INT8.with(GemmExecutor::may_saturate));
-    *MAY_SATURATE
-}
-
 pub(crate) fn weight_limits() -> Limits {
-    // Without the instruction, two products by up to 255 must fit in 16 bits.
-    let pair_sum = if may_saturate() { 127.0 } else { f32::INFINITY };
+    // Without a dot-product instruction, two products by up to 255 must fit in 16 bits.
+    let pair_sum = if INT8.with(GemmExecutor::may_saturate) {
+        127.0
+    } else {
+        f32::INFINITY
+    };
     Limits {
         pair_sum,
         ..Limits::FULL_RANGE

@@ -1,7 +1,5 @@
 //! Arithmetic on rows and tiles. Vector instructions are chosen at run time.
 
-#[cfg(target_arch = "x86_64")]
-pub(crate) mod avx2;
 mod decode;
 pub(crate) mod library;
 mod quantize;
@@ -9,6 +7,8 @@ mod rotation;
 #[cfg(test)]
 mod tests;
 pub(crate) mod tiles;
+#[cfg(target_arch = "x86_64")]
+pub(crate) mod x86;
 
 use std::ops::{Deref, DerefMut};
 

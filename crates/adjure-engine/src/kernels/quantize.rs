@@ -59,9 +59,13 @@ impl SimdOp for Quantize<'_> {
     fn eval<I: Isa>(self, isa: I) -> f32 {
         let Self { limits, row, bytes } = self;
         let (ops, ints) = (isa.f32(), isa.i32());
-        let scale = match limits.pair_sum.is_finite() {
-            true => finest_scale::<I, true>(isa, limits, row),
-            false => finest_scale::<I, false>(isa, limits, row),
+        let scale = match (
+            limits.pair_sum.is_finite(),
+            limits.half_chunk_length.is_finite(),
+        ) {
+            (true, _) => finest_scale::<I, true, true>(isa, limits, row),
+            (false, true) => finest_scale::<I, false, true>(isa, limits, row),
+            (false, false) => finest_scale::<I, false, false>(isa, limits, row),
         };
         let (factor, zero) = (ops.splat(scale.recip()), ops.splat(128.0));
         let step = 4 * ops.len();
@@ -81,7 +85,11 @@ impl SimdOp for Quantize<'_> {
 }
 
 #[inline(always)]
-fn finest_scale<I: Isa, const PAIRS: bool>(isa: I, limits: Limits, row: &[f32]) -> f32 {
+fn finest_scale<I: Isa, const PAIRS: bool, const LENGTHS: bool>(
+    isa: I,
+    limits: Limits,
+    row: &[f32],
+) -> f32 {
     let ops = isa.f32();
     // The largest squares seen so far.
     let [mut value, mut pair_sum, mut length] = [ops.zero(); 3];
@@ -105,7 +113,9 @@ fn finest_scale<I: Isa, const PAIRS: bool>(isa: I, limits: Limits, row: &[f32]) 
         }
         value = ops.max(value, values);
         pair_sum = ops.max(pair_sum, pair_sums);
-        length = ops.max(length, sum);
+        if LENGTHS {
+            length = ops.max(length, sum);
+        }
     }
     // The floor keeps the reciprocal finite for a row of zeros.
     let mut square = ops.splat(f32::MIN_POSITIVE);

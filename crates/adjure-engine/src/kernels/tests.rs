@@ -3,7 +3,7 @@
 use super::library::{self, Int8Strip, PackedRows};
 use super::{Limits, QuantizedRows, Rotation};
 
-const CHANNELS: usize = 32;
+const CHANNELS: usize = 64;
 
 /// Rows that fill the kernels' sums to the brim (even, alternating or sparse ones, of either
 /// sign), and then noise. Activations that equal the weights give the largest products.
@@ -48,7 +48,7 @@ fn assert_exact(
     multiply: impl Fn(QuantizedRows, QuantizedRows, &[f32], &mut [f32]),
 ) {
     let bias: Vec<_> = (0..CHANNELS).map(|channel| channel as f32).collect();
-    for (count, width) in (1..=7)
+    for (count, width) in (1..=9)
         .map(|count| (count, 64))
         .chain([(53, 384), (13, 1152)])
     {
@@ -93,13 +93,13 @@ fn the_int8_kernels_are_exact_within_their_limits() {
         },
     );
     #[cfg(target_arch = "x86_64")]
-    if super::avx2::is_available() {
-        use super::avx2::{ACTIVATION_LIMITS, Strip, WEIGHT_LIMITS};
+    for kernel in super::x86::Kernel::available() {
         assert_exact(
-            WEIGHT_LIMITS,
-            ACTIVATION_LIMITS,
+            kernel.weight_limits(),
+            kernel.activation_limits(),
             |weights, rows, bias, output| {
-                Strip::new(weights).multiply(&rows, bias, output);
+                let strip = super::x86::Strip::new(kernel, weights);
+                strip.multiply(&rows, bias, output, &strip);
             },
         );
     }

@@ -63,31 +63,50 @@ pub(crate) fn multiply<I: Isa>(
     column: usize,
     mut emit: impl FnMut(usize, [I::F32; 2]),
 ) {
+    let mut first = rows.start;
+    // Only AVX-512 has the registers for a taller tile.
+    while isa.f32().len() == 16 && first + TILE_ROWS < rows.end {
+        tile::<I, { 2 * TILE_ROWS }>(isa, a, first..rows.end, b, column, &mut emit);
+        first += 2 * TILE_ROWS;
+    }
+    for first in (first..rows.end).step_by(TILE_ROWS) {
+        tile::<I, TILE_ROWS>(isa, a, first..rows.end, b, column, &mut emit);
+    }
+}
+
+/// Does the first `ROWS` of `rows` for [`multiply`].
+#[inline(always)]
+fn tile<I: Isa, const ROWS: usize>(
+    isa: I,
+    a: Rows,
+    rows: Range<usize>,
+    b: Rows,
+    column: usize,
+    emit: &mut impl FnMut(usize, [I::F32; 2]),
+) {
     let ops = isa.f32();
     let depth = b.values.len() / b.stride;
     assert!(column + panel_width(isa) <= b.stride);
-    for first in rows.clone().step_by(TILE_ROWS) {
-        // A short tile repeats its last row.
-        let mut tile = [a.row(first, depth); TILE_ROWS];
-        for (index, row) in tile.iter_mut().enumerate() {
-            *row = a.row((first + index).min(rows.end - 1), depth);
+    // A short tile repeats its last row.
+    let mut tile = [a.row(rows.start, depth); ROWS];
+    for (index, row) in tile.iter_mut().enumerate() {
+        *row = a.row((rows.start + index).min(rows.end - 1), depth);
+    }
+    let mut sums = [[ops.zero(); 2]; ROWS];
+    for (step, line) in (0..depth).zip(b.values.chunks_exact(b.stride)) {
+        let line = &line[column..column + panel_width(isa)];
+        let line = [ops.load(line), ops.load(&line[ops.len()..])];
+        for (sums, row) in sums.iter_mut().zip(tile) {
+            let value = ops.splat(row[step]);
+            *sums = [
+                ops.mul_add(value, line[0], sums[0]),
+                ops.mul_add(value, line[1], sums[1]),
+            ];
         }
-        let mut sums = [[ops.zero(); 2]; TILE_ROWS];
-        for (step, line) in (0..depth).zip(b.values.chunks_exact(b.stride)) {
-            let line = &line[column..column + panel_width(isa)];
-            let line = [ops.load(line), ops.load(&line[ops.len()..])];
-            for (sums, row) in sums.iter_mut().zip(tile) {
-                let value = ops.splat(row[step]);
-                *sums = [
-                    ops.mul_add(value, line[0], sums[0]),
-                    ops.mul_add(value, line[1], sums[1]),
-                ];
-            }
-        }
-        for (index, sums) in sums.into_iter().enumerate() {
-            if first + index < rows.end {
-                emit(first + index, sums);
-            }
+    }
+    for (index, sums) in sums.into_iter().enumerate() {
+        if rows.start + index < rows.end {
+            emit(rows.start + index, sums);
         }
     }
 }

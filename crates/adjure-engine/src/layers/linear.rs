@@ -7,9 +7,9 @@ use rayon::prelude::*;
 use super::strips::{self, Strips};
 use crate::Precision;
 use crate::error::Result;
-#[cfg(target_arch = "x86_64")]
-use crate::kernels::avx2;
 use crate::kernels::library::{self, FloatStrip, Int8Strip, PackedRows};
+#[cfg(target_arch = "x86_64")]
+use crate::kernels::x86;
 use crate::kernels::{Aligned, Limits, QuantizedRows, ROW_STEP, Rotation};
 use crate::weights::{Tensor, Weights};
 
@@ -82,7 +82,7 @@ impl Source<'_> {
         &self,
         rotation: &Rotation,
         limits: Limits,
-        pack: fn(QuantizedRows) -> T,
+        pack: impl Fn(QuantizedRows) -> T,
     ) -> Result<T> {
         let (mut bytes, mut scales) = (vec![128; self.stride * self.width], vec![0.0; self.stride]);
         self.weight
@@ -103,7 +103,7 @@ enum Kernel {
     F32(Vec<FloatStrip>),
     Int8(Rotation, Vec<Int8Strip>),
     #[cfg(target_arch = "x86_64")]
-    Avx2(Rotation, Vec<avx2::Strip>),
+    X86(Rotation, x86::Kernel, Vec<x86::Strip>),
 }
 
 impl Kernel {
@@ -117,11 +117,14 @@ impl Kernel {
         }
         let rotation = Rotation::new(width);
         #[cfg(target_arch = "x86_64")]
-        if library::may_saturate() && avx2::is_available() {
-            let strips = sources
-                .map(|source| source.quantized(&rotation, avx2::WEIGHT_LIMITS, avx2::Strip::new));
+        if let Some(kernel) = x86::Kernel::available().next() {
+            let strips = sources.map(|source| {
+                source.quantized(&rotation, kernel.weight_limits(), |rows| {
+                    x86::Strip::new(kernel, rows)
+                })
+            });
             let strips = strips.collect::<Result<_>>()?;
-            return Ok(Self::Avx2(rotation, strips));
+            return Ok(Self::X86(rotation, kernel, strips));
         }
         let strips = sources
             .map(|source| source.quantized(&rotation, library::weight_limits(), Int8Strip::new));
@@ -205,7 +208,7 @@ impl Linear {
             }
             Kernel::Int8(rotation, _) => (rotation, Limits::FULL_RANGE),
             #[cfg(target_arch = "x86_64")]
-            Kernel::Avx2(rotation, _) => (rotation, avx2::ACTIVATION_LIMITS),
+            Kernel::X86(rotation, kernel, _) => (rotation, kernel.activation_limits()),
         };
         let bytes = input.bytes.resized(count * width).par_chunks_mut(width);
         rows.zip(bytes)
@@ -245,9 +248,10 @@ impl Linear {
                 each_strip(&|index, bias, output| strips[index].multiply(&rows, bias, output));
             }
             #[cfg(target_arch = "x86_64")]
-            Kernel::Avx2(_, strips) => {
-                each_strip(&|index, bias, output| strips[index].multiply(&rows, bias, output))
-            }
+            Kernel::X86(_, _, strips) => each_strip(&|index, bias, output| {
+                let next = strips.get(index + 1).unwrap_or(&strips[index]);
+                strips[index].multiply(&rows, bias, output, next);
+            }),
         }
     }
 }
