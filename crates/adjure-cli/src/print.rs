@@ -1,6 +1,6 @@
 //! A record, for people.
 
-use adjure::text::{apart, plain};
+use adjure::text::{apart, plain, readable};
 use adjure::{Decision, Field, QuestionType, ROUTE, Record, Status};
 use anstyle::Style;
 use serde_json::Value;
@@ -119,7 +119,7 @@ impl Shown<'_> {
         let unnamed = self.field.question_type() == QuestionType::Score
             && self.field.def().level_names.is_empty();
         match self.field.description(index).filter(|_| unnamed) {
-            Some(words) => clip(&format!("{index} {}", plain(words)), 40),
+            Some(words) => clip(&format!("{index} {}", readable(words)), 40),
             None => clip(self.field.label(index), 40),
         }
     }

@@ -53,6 +53,15 @@ pub fn plain(value: &Value) -> Cow<'_, str> {
     }
 }
 
+/// An instruction or description as a person reads it: a list's sentences in a row, and of an
+/// object the question.
+pub fn readable(wording: &Value) -> Cow<'_, str> {
+    match wording.get("question").unwrap_or(wording) {
+        Value::Array(parts) => Vec::from_iter(parts.iter().map(readable)).join(" ").into(),
+        other => plain(other),
+    }
+}
+
 /// Two numbers with two decimals, or as many more as it takes for unequal ones to differ.
 pub fn apart(a: f64, b: f64) -> (String, String) {
     (2..=17)

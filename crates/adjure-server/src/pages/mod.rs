@@ -119,8 +119,14 @@ impl<E: Into<ApiError>> From<E> for Problem {
     fn from(error: E) -> Self {
         let error: ApiError = error.into();
         let status = error.status();
+        let title = match status {
+            StatusCode::NOT_FOUND => "Not found",
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => "Not allowed",
+            _ if status.is_server_error() => "Try again in a moment",
+            _ => "That did not work",
+        };
         Self {
-            frame: Frame::bare(status.canonical_reason().unwrap_or("Error")).into(),
+            frame: Frame::bare(title).into(),
             message: wording::sentence(error.message()),
             status,
         }

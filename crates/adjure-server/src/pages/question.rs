@@ -1,6 +1,6 @@
 //! A question on the review page: its distribution as bars, which are also its form controls.
 
-use adjure::text::{apart, plain};
+use adjure::text::{apart, plain, readable};
 use adjure::{Decision, Field, QuestionType, ROUTE, Record, Values};
 use serde_json::Value;
 
@@ -136,7 +136,10 @@ impl QuestionView {
                 QuestionType::Noul => ["no", "yes"][index].into(),
                 _ => field.label(index).into(),
             },
-            description: field.description(index).map(words).unwrap_or_default(),
+            description: field
+                .description(index)
+                .map(|words| readable(words).into())
+                .unwrap_or_default(),
             probability: probabilities.and_then(|all| all.get(key).copied()),
             proposed: proposed_picks.contains(&index),
             chosen: chosen_picks.contains(&index),
@@ -175,7 +178,7 @@ impl QuestionView {
                 .def()
                 .instructions
                 .as_ref()
-                .map(words)
+                .map(|words| readable(words).into())
                 .unwrap_or_default(),
             routes: Some(routes.collect::<Vec<_>>().join(" ")).filter(|routes| !routes.is_empty()),
             text: chosen.map(|value| plain(value).into()).unwrap_or_default(),
@@ -207,9 +210,4 @@ impl Gauge {
             under,
         }
     }
-}
-
-/// Wording as a person reads it: of an object, the question.
-fn words(content: &Value) -> String {
-    plain(content.get("question").unwrap_or(content)).into()
 }

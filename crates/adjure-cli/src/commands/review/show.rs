@@ -1,7 +1,7 @@
 //! `adjure review show`
 
 use adjure::ledger::{Filter, short_id};
-use adjure::text::plain;
+use adjure::text::readable;
 use adjure::{Decision, Field, Ledger, QuestionType, Record};
 
 use crate::error::{Exit, Result};
@@ -69,7 +69,7 @@ impl Args {
 /// What a blind review asks, in place of the model's answers.
 fn questions(decision: &Decision) -> String {
     let question = |field: &Field| {
-        let asked = field.def().instructions.as_ref().map(plain);
+        let asked = field.def().instructions.as_ref().map(readable);
         let mut text = format!(
             "{}: {}",
             paint(BOLD, safe(field.name())),
@@ -77,7 +77,10 @@ fn questions(decision: &Decision) -> String {
         );
         let outcomes: Vec<Vec<String>> = (0..field.outcomes().len())
             .map(|index| {
-                let meaning = field.description(index).map(plain).unwrap_or_default();
+                let meaning = field
+                    .description(index)
+                    .map(readable)
+                    .unwrap_or_default();
                 vec![
                     format!("  {}", clip(field.label(index), 60)),
                     paint(DIM, clip(&meaning, 200)),
