@@ -44,7 +44,9 @@ fn answers(questions: &Questions, seed: usize) -> Answers {
         }
     };
     let answers = questions.iter();
-    answers.map(|(id, question)| (id.clone(), answer(&question.kind))).collect()
+    answers
+        .map(|(id, question)| (id.clone(), answer(&question.kind)))
+        .collect()
 }
 
 #[cfg(test)]
@@ -55,8 +57,14 @@ mod tests {
     #[test]
     fn every_seed_passes_its_target() {
         for (name, target) in super::TARGETS {
-            let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("seeds").join(name);
-            let seeds: Vec<_> = folder.read_dir().unwrap().map(|seed| seed.unwrap().path()).collect();
+            let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
+                .join("seeds")
+                .join(name);
+            let seeds: Vec<_> = folder
+                .read_dir()
+                .unwrap()
+                .map(|seed| seed.unwrap().path())
+                .collect();
             assert!(!seeds.is_empty(), "{name} has no seed");
             for seed in seeds {
                 println!("{}", seed.display());

@@ -20,12 +20,21 @@ pub fn request(body: &[u8]) {
         };
         let questions = &call.request.questions;
         let answers = crate::answers(questions, body.len());
-        let written = call.write(&Reply { answers, ..Reply::default() }).unwrap();
+        let written = call
+            .write(&Reply {
+                answers,
+                ..Reply::default()
+            })
+            .unwrap();
         if protocol == Protocol::SystemOne {
             system_one::read_reply(&written, questions).unwrap();
         }
-        let passed_on = system_one::write_request("model", &call.request, system_one::Dialect::Common);
-        let limits = Limits { max_depth: 127, ..Limits::default() };
+        let passed_on =
+            system_one::write_request("model", &call.request, system_one::Dialect::Common);
+        let limits = Limits {
+            max_depth: 127,
+            ..Limits::default()
+        };
         let again = Call::read(Protocol::SystemOne, &passed_on, &limits).unwrap();
         assert!(again.request.questions.keys().eq(questions.keys()));
     }
@@ -44,7 +53,9 @@ pub fn reply(body: &[u8]) {
         };
         for (id, question) in questions.iter() {
             answers[id].fits(&question.kind).unwrap();
-            let sum = answers[id].distribution().map(|p| p.as_slice().iter().sum::<f64>());
+            let sum = answers[id]
+                .distribution()
+                .map(|p| p.as_slice().iter().sum::<f64>());
             assert!(sum.is_none_or(|sum| (sum - 1.0).abs() < 1e-9));
         }
     }

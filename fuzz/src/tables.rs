@@ -18,7 +18,8 @@ pub fn read(bytes: &[u8]) {
     let (folder, path) = crate::saved("rows", bytes);
     crate::RUNTIME.block_on(async {
         let _ = table::labels(&path, &DECISION, &Default::default()).await;
-        let Some((columns, rows)) = rows_of(&path).await.filter(|(_, rows)| !rows.is_empty()) else {
+        let Some((columns, rows)) = rows_of(&path).await.filter(|(_, rows)| !rows.is_empty())
+        else {
             return;
         };
         let copy = folder.path().join("copy.jsonl");

@@ -1,13 +1,16 @@
-//! The `adjure` command.
+//! The `adjure` command. It is a library only so that the fuzzers can reach its file readers;
+//! programs should depend on the `adjure` crate.
 
 #[macro_use]
 mod terminal;
 
-mod args;
+#[doc(hidden)]
+pub mod args;
 mod commands;
 mod digest;
 mod download;
-mod error;
+#[doc(hidden)]
+pub mod error;
 mod learned;
 mod ledger;
 mod logging;
@@ -15,7 +18,8 @@ mod measure;
 mod print;
 mod records;
 mod signals;
-mod table;
+#[doc(hidden)]
+pub mod table;
 mod text;
 
 use std::process::ExitCode;
@@ -44,7 +48,8 @@ Exit codes:
   1 could not finish, or some rows failed    4 the decision was failed, rejected or expired
   2 bad input or usage                       5 the action is not the one given to --expect";
 
-fn main() -> ExitCode {
+/// Runs the command that the process was started with.
+pub fn main() -> ExitCode {
     let command = match Cli::try_parse() {
         Ok(cli) => cli.command,
         Err(error) if !error.use_stderr() && expects_an_action() => {

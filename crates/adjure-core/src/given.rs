@@ -56,7 +56,10 @@ impl Field {
         let same_number = |i: usize| amount.is_some() && number(self.label(i)) == amount;
         let fits: [&dyn Fn(usize) -> bool; 5] = [
             &|i| !is_score && self.label(i) == word,
-            &|i| folded(self.label(i)) == wanted || (is_score && (amount == Some(i as f64) || same_number(i))),
+            &|i| {
+                folded(self.label(i)) == wanted
+                    || (is_score && (amount == Some(i as f64) || same_number(i)))
+            },
             // A spreadsheet turns `200` into `200.0`, and `yes` into `TRUE`.
             &same_number,
             &|i| is_verdict && !is_score && yes_or_no(self.label(i)) == verdict,

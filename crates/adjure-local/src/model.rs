@@ -4,7 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use adjure_core::text::quoted;
-use adjure_core::{Abilities, Content, InputError, Kind, Model, ModelError, Questions, Reply, Request};
+use adjure_core::{
+    Abilities, Content, InputError, Kind, Model, ModelError, Questions, Reply, Request,
+};
 use adjure_engine::Precision;
 use async_trait::async_trait;
 use serde_json::Value;

@@ -25,6 +25,8 @@ pub mod blocking;
 mod error;
 mod file;
 pub mod learn;
+#[cfg(doctest)]
+mod manual;
 mod models;
 mod pipeline;
 #[cfg(feature = "otlp")]

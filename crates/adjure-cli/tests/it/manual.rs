@@ -17,7 +17,10 @@ fn commands(block: &str) -> Vec<Shown> {
     let mut lines = block.lines();
     while let Some(line) = lines.next() {
         let Some(start) = line.strip_prefix("$ ") else {
-            commands.last_mut().expect("a console block starts with `$ `").output += line;
+            commands
+                .last_mut()
+                .expect("a console block starts with `$ `")
+                .output += line;
             continue;
         };
         let mut command = start.to_owned();
@@ -28,7 +31,10 @@ fn commands(block: &str) -> Vec<Shown> {
         while !ends_here(&command) {
             command = format!("{command}\n{}", lines.next().expect("the command goes on"));
         }
-        commands.push(Shown { command, ..Shown::default() });
+        commands.push(Shown {
+            command,
+            ..Shown::default()
+        });
     }
     commands
 }
@@ -46,10 +52,20 @@ fn run(page: &Path) -> (usize, Vec<String>) {
         if let ("toml", Some(name)) = (language, name.filter(|name| name.ends_with(".toml"))) {
             std::fs::write(folder.path().join(name), body).unwrap();
         }
-        for Shown { command, output } in if language == "console" { commands(body) } else { Vec::new() } {
+        for Shown { command, output } in if language == "console" {
+            commands(body)
+        } else {
+            Vec::new()
+        } {
             let mut shell = Command::new("bash");
-            shell.args(["-o", "pipefail", "-c", &command]).current_dir(&folder);
-            let ran = shell.env("PATH", &path).env_remove("ADJURE_LEDGER").output().unwrap();
+            shell
+                .args(["-o", "pipefail", "-c", &command])
+                .current_dir(&folder);
+            let ran = shell
+                .env("PATH", &path)
+                .env_remove("ADJURE_LEDGER")
+                .output()
+                .unwrap();
             // 3 to 5 are outcomes of a decision. 1 and 2 are right only where an error is shown.
             let fine = match ran.status.code() {
                 Some(0 | 3..=5) => true,
@@ -59,7 +75,11 @@ fn run(page: &Path) -> (usize, Vec<String>) {
             count += 1;
             if !fine {
                 let said = String::from_utf8_lossy(&ran.stderr);
-                failures.push(format!("{}: `{command}` gave {}\n{said}", page.display(), ran.status));
+                failures.push(format!(
+                    "{}: `{command}` gave {}\n{said}",
+                    page.display(),
+                    ran.status
+                ));
             }
         }
     }
@@ -68,9 +88,13 @@ fn run(page: &Path) -> (usize, Vec<String>) {
 
 fn pages() -> Vec<PathBuf> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let files = ["docs", "."].into_iter().flat_map(|folder| root.join(folder).read_dir().unwrap());
+    let files = ["docs", "."]
+        .into_iter()
+        .flat_map(|folder| root.join(folder).read_dir().unwrap());
     let files = files.map(|entry| entry.unwrap().path());
-    files.filter(|path| path.extension().is_some_and(|extension| extension == "md")).collect()
+    files
+        .filter(|path| path.extension().is_some_and(|extension| extension == "md"))
+        .collect()
 }
 
 #[cfg(unix)]
@@ -78,7 +102,11 @@ fn pages() -> Vec<PathBuf> {
 fn every_command_in_the_manual_runs() {
     let (counts, failures): (Vec<_>, Vec<_>) = pages().iter().map(|page| run(page)).unzip();
     assert!(counts.iter().sum::<usize>() > 0, "no command was found");
-    assert!(failures.concat().is_empty(), "{}", failures.concat().join("\n"));
+    assert!(
+        failures.concat().is_empty(),
+        "{}",
+        failures.concat().join("\n")
+    );
 }
 
 #[test]
@@ -87,11 +115,22 @@ fn every_link_leads_somewhere_and_every_snippet_is_compiled() {
     for page in pages() {
         let text = std::fs::read_to_string(&page).unwrap();
         let prose = text.split("\n```").step_by(2).collect::<String>();
-        for link in prose.split("](").skip(1).filter(|link| !link.starts_with("http")) {
+        for link in prose
+            .split("](")
+            .skip(1)
+            .filter(|link| !link.starts_with("http"))
+        {
             let target = link.split([')', '#']).next().unwrap();
-            assert!(page.with_file_name(target).exists() || target.is_empty(), "{}: {target}", page.display());
+            assert!(
+                page.with_file_name(target).exists() || target.is_empty(),
+                "{}: {target}",
+                page.display()
+            );
         }
         let name = page.file_name().unwrap().to_str().unwrap();
-        assert!(!text.contains("\n```rust") || compiled.contains(name), "add {name} to manual.rs");
+        assert!(
+            !text.contains("\n```rust") || compiled.contains(name),
+            "add {name} to manual.rs"
+        );
     }
 }

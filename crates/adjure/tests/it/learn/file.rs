@@ -18,23 +18,14 @@ fn with_file(source: &str, model: Arc<Toy>, contents: impl AsRef<[u8]>) -> (Temp
 }
 
 #[tokio::test]
-async fn bless() {
-    let tree = decider(TREE, Toy::local()).with_learned("/tmp/learn-scratch/version-1.learned");
-    println!("{:#?}", learn(&tree, trees(0, 400, 0.85, 0.85)).await);
-    for text in ["old wet far birch #0", "old wet far tree #2"] {
-        println!("{:?}", tree.decide(text).await.unwrap().probabilities);
-    }
-}
-
-#[tokio::test]
 async fn a_version_1_file_gives_the_answers_that_it_gave() {
     for contents in [VERSION_1.into(), VERSION_1.replace('\n', "\r\n")] {
         let (_folder, tree) = with_file(TREE, Toy::local(), contents);
         let standing = tree.learned().await.unwrap().unwrap();
         assert_eq!((standing.stale, standing.uncertified), (None, None));
         for (text, pick, p) in [
-            ("old wet far birch #0", "birch", 0.0),
-            ("old wet far tree #2", "cedar", 0.0),
+            ("old wet far birch #0", "birch", 0.98358),
+            ("old wet far tree #2", "cedar", 0.95956),
         ] {
             let record = tree.decide(text).await.unwrap();
             assert!(

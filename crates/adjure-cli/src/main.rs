@@ -1,0 +1,5 @@
+//! The `adjure` binary.
+
+fn main() -> std::process::ExitCode {
+    adjure_cli::main()
+}
