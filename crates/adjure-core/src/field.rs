@@ -4,11 +4,9 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use crate::instructions::{Setting, assemble};
-use crate::text::{plain, quoted, suggestion};
 use crate::text::folded;
-use crate::{
-    Bar, DefinitionError, Kind, Probability, Question, QuestionDef, QuestionType,
-};
+use crate::text::{plain, quoted, suggestion};
+use crate::{Bar, DefinitionError, Kind, Probability, Question, QuestionDef, QuestionType};
 
 /// A decision's question, checked. It fills one field of a record's `values`.
 #[derive(Clone, Debug)]

@@ -59,12 +59,7 @@ impl<'a> Asking<'a> {
             false => language::foreign(what, text, vocabulary),
         };
         let unreadable = foreign("text", &text)?;
-
-        let ids = encode(tokens, vec![text.clone()]).await?.remove(0);
-        let least: usize = plans.values().map(Plan::fewest_statements).sum();
-        method::check_tokens(ids.len() * least, self.model.max_tokens)?;
-        let mut evidence = self.compare(text, &plans).await?;
-        self.check(&ids, &plans, &mut evidence).await?;
+        let evidence = self.gather(text, &plans).await?;
 
         let (mut answers, mut features) = (Answers::new(), Features::new());
         for ((id, plan), evidence) in plans.iter().zip(&evidence) {
@@ -75,6 +70,17 @@ impl<'a> Asking<'a> {
             features.insert(id.clone(), numbers);
         }
         Ok((self.reply(answers), features))
+    }
+
+    /// Runs the models for every question.
+    pub async fn gather(&mut self, text: String, plans: &Plans) -> Result<Vec<Evidence>> {
+        let tokens = self.parts.entailer.tokens(self.model.watcher()).await?;
+        let ids = encode(tokens, vec![text.clone()]).await?.remove(0);
+        let least: usize = plans.values().map(Plan::fewest_statements).sum();
+        method::check_tokens(ids.len() * least, self.model.max_tokens)?;
+        let mut evidence = self.compare(text, plans).await?;
+        self.check(&ids, plans, &mut evidence).await?;
+        Ok(evidence)
     }
 
     pub fn reply(&self, answers: Answers) -> Reply {
@@ -174,12 +180,10 @@ impl<'a> Asking<'a> {
                 }
             }
             for (text, ids) in texts.into_iter().zip(statements) {
-                if plan.needs_baselines() {
-                    let known = entailer.baselines.get(&text);
-                    let place = (i, evidence.baselines.len());
-                    evidence.baselines.push(known.unwrap_or_default());
-                    unmeasured.extend(known.is_none().then_some((place, text, ids)));
-                }
+                let known = entailer.baselines.get(&text);
+                let place = (i, evidence.baselines.len());
+                evidence.baselines.push(known.unwrap_or_default());
+                unmeasured.extend(known.is_none().then_some((place, text, ids)));
             }
         }
         let empty = tokens.encode(method::EMPTY_TEXT)?;

@@ -20,6 +20,8 @@
 //! loaded on first use, and every [`LocalModel`] of a process shares them and one batching queue.
 
 mod asking;
+#[doc(hidden)]
+pub mod calibration;
 mod checkpoint;
 mod encoder;
 mod entailer;

@@ -17,6 +17,7 @@ const TEMPLATES: &[(&str, &str)] = &[
     ("triage", include_str!("../../templates/triage.toml")),
     ("branch", include_str!("../../templates/branch.toml")),
     ("retry", include_str!("../../templates/retry.toml")),
+    ("handoff", include_str!("../../templates/handoff.toml")),
 ];
 
 /// Sample rows to try a template on: its name, then their file's name and text.

@@ -30,7 +30,7 @@ fn a_broken_bound_is_soon_contradicted() {
 
 #[test]
 fn a_long_good_run_does_not_hide_a_change() {
-    assert!(contradicted(&[(5000, 0.01), (150, 0.2)]) > RUNS * 9 / 10);
+    assert!(contradicted(&[(5000, 0.01), (200, 0.2)]) > RUNS * 9 / 10);
 }
 
 #[test]

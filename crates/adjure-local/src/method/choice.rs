@@ -5,7 +5,7 @@ use adjure_core::Content;
 use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 
-use super::{Evidence, largest};
+use super::{Constants, Evidence, largest};
 use crate::render;
 use crate::wording::lexicon::ARTICLES;
 use crate::wording::{alternatives, distinct, stated, words};
@@ -14,15 +14,8 @@ use crate::wording::{alternatives, distinct, stated, words};
 const FEW: usize = 6;
 const SHORTLIST: usize = 5;
 
-/// The weight of the cosine. Among few options it is less, as they seldom differ by topic alone.
-const COSINE: f64 = 11.5;
-const FEW_OPTIONS_DISCOUNT: f64 = 1.1;
-/// The weight of the entailment logit, and the most that an unchecked option is given.
-const ENTAILMENT: f64 = 0.3;
-const UNCHECKED: f64 = -9.0;
-
-/// A catch-all scores as an option with this cosine and logit would.
-const CATCH_ALL: (f64, f64) = (0.38, -7.5);
+/// The entailment logit that a catch-all is given.
+const CATCH_ALL_LOGIT: f64 = -7.5;
 /// That nothing else fits is weak evidence, so it earns a catch-all at most these odds.
 const CATCH_ALL_ODDS: f64 = 4.0;
 
@@ -94,23 +87,23 @@ impl Choice {
         shortlist.flat_map(|i| self.statements[i].clone()).collect()
     }
 
-    pub fn logits(&self, evidence: &Evidence) -> Vec<f64> {
+    pub fn logits(&self, evidence: &Evidence, constants: &Constants) -> Vec<f64> {
         let shortlist = self.shortlist(&evidence.cosines);
         let checked = shortlist.iter().map(|i| &self.statements[*i]);
-        let checked = evidence.best_of(&evidence.strongest(), checked);
-        let floor = checked.iter().copied().fold(UNCHECKED, f64::min);
+        let checked = evidence.best_of(&evidence.strongest(), checked, constants.debias);
+        let floor = checked.iter().copied().fold(constants.unchecked, f64::min);
         let mut entailed = vec![floor; self.places.len()];
         (shortlist.iter().zip(checked)).for_each(|(i, logit)| entailed[*i] = logit);
 
-        let weight = COSINE * (1.0 - FEW_OPTIONS_DISCOUNT / self.keys.len() as f64);
-        let fused = |cosine: f64, logit: f64| weight * cosine + ENTAILMENT * logit;
+        let weight = constants.cosine * (1.0 - constants.few_options / self.keys.len() as f64);
+        let fused = |cosine: f64, logit: f64| weight * cosine + constants.entailment * logit;
         let mut logits = vec![f64::NEG_INFINITY; self.keys.len()];
         for (i, place) in self.places.iter().enumerate() {
             logits[*place] = fused(evidence.cosines[i], entailed[i]);
         }
         let rivals: f64 = logits.iter().map(|logit| logit.exp()).sum();
         let ceiling = if rivals > 0.0 { rivals } else { 1.0 } * CATCH_ALL_ODDS;
-        let catch_all = fused(CATCH_ALL.0, CATCH_ALL.1).min(ceiling.ln());
+        let catch_all = fused(constants.catch_all, CATCH_ALL_LOGIT).min(ceiling.ln());
         for (logit, _) in (logits.iter_mut().zip(&self.catch_alls)).filter(|(_, is)| **is) {
             *logit = largest([*logit, catch_all]);
         }

@@ -2,6 +2,7 @@
 //! numbers. Nothing here runs a model.
 
 mod choice;
+mod constants;
 mod disguise;
 mod noul;
 mod score;
@@ -16,6 +17,7 @@ use serde_json::Value;
 
 use crate::wording::Prompt;
 use crate::{Result, render};
+pub use constants::Constants;
 
 /// Goes up when the features of a text would change, which makes learned heads stale.
 pub(crate) const VERSION: u32 = 1;
@@ -27,9 +29,8 @@ pub(crate) type Plans = IndexMap<String, Plan>;
 
 /// A text that says nothing. What a statement scores on it is the statement's own bias.
 pub(crate) const EMPTY_TEXT: &str = "N/A";
-/// The usual logit on the empty text, and the share of a statement's bias that is taken off.
+/// The usual logit on the empty text.
 const USUAL_BASELINE: f64 = -8.0;
-const DEBIAS: f64 = 0.5;
 
 /// How one question will be answered.
 pub(crate) struct Plan {
@@ -53,7 +54,7 @@ pub(crate) struct Evidence {
     pub cosines: Vec<f64>,
     /// For each window of the text, the entailment logit of each of the plan's statements.
     pub logits: Vec<Vec<f64>>,
-    /// Each statement's logit on [`EMPTY_TEXT`], if the plan needs them.
+    /// Each statement's logit on [`EMPTY_TEXT`].
     pub baselines: Vec<f64>,
 }
 
@@ -71,8 +72,9 @@ impl Evidence {
         &self,
         logits: &[f64],
         alternatives: impl Iterator<Item = &'a Vec<String>>,
+        debias: f64,
     ) -> Vec<f64> {
-        let debiased = |(logit, base): (&f64, &f64)| logit - DEBIAS * (base - USUAL_BASELINE);
+        let debiased = |(logit, base): (&f64, &f64)| logit - debias * (base - USUAL_BASELINE);
         let mut logits = logits.iter().zip(&self.baselines).map(debiased);
         let best = |statements: &Vec<String>| largest(logits.by_ref().take(statements.len()));
         alternatives.map(best).collect()
@@ -160,10 +162,6 @@ impl Plan {
         }
     }
 
-    pub fn needs_baselines(&self) -> bool {
-        !matches!(self.method, Method::Noul(_))
-    }
-
     pub fn fewest_statements(&self) -> usize {
         match &self.method {
             Method::Choice(choice) => choice.shortlist_length(),
@@ -171,15 +169,23 @@ impl Plan {
         }
     }
 
-    /// The answer, and the numbers that a learned head may use.
-    pub fn conclude(&self, evidence: &Evidence) -> Result<(Distribution, Vec<f32>), AnswerError> {
+    pub fn distribution(
+        &self,
+        evidence: &Evidence,
+        constants: &Constants,
+    ) -> Result<Distribution, AnswerError> {
         let logits = match &self.method {
-            Method::Noul(noul) => noul.logits(evidence),
-            Method::Choice(choice) => choice.logits(evidence),
-            Method::Score(score) => score.logits(evidence),
+            Method::Noul(noul) => noul.logits(evidence, constants),
+            Method::Choice(choice) => choice.logits(evidence, constants),
+            Method::Score(score) => score.logits(evidence, constants),
         };
         let logits: Vec<f64> = self.places.iter().map(|place| logits[*place]).collect();
-        let distribution = Distribution::from_logits(&logits)?;
+        Distribution::from_logits(&logits)
+    }
+
+    /// The answer, and the numbers that a learned head may use.
+    pub fn conclude(&self, evidence: &Evidence) -> Result<(Distribution, Vec<f32>), AnswerError> {
+        let distribution = self.distribution(evidence, &Constants::FITTED)?;
         let features = match self.method {
             Method::Choice(_) => (distribution.as_slice().iter())
                 .map(|p| p.max(1e-9).ln())

@@ -1,12 +1,9 @@
-//! A yes/no question: each claim is weighed against its own denial.
-//!
-//! The model gives a low logit both to what is false and to what it cannot tell. Only in the
-//! first case does it also support the denial.
+//! A yes/no question: the logit of each claim that it makes, turned into odds.
 
 use adjure_core::Content;
 use serde_json::{Value, json};
 
-use super::{Evidence, largest};
+use super::{Constants, Evidence, USUAL_BASELINE, largest};
 use crate::wording::{Claim, Prompt, alternatives, claims, is_clause, stated, words};
 
 /// The places of the outcomes among the logits. A choice may offer `unsure` beside yes and no.
@@ -14,17 +11,10 @@ pub(super) const NO: usize = 0;
 pub(super) const YES: usize = 1;
 pub(super) const UNSURE: usize = 2;
 
-/// From a statement's logit to log-odds. It is nearly level for a long way, because people
-/// disagree with one in eight of the judgements of tone that the model makes there.
-const CURVE: [(f64, f64); 5] = [
-    (-10.0, -3.2),
-    (-7.0, -1.0),
-    (-1.0, 0.3),
-    (6.0, 0.8),
-    (9.0, 2.3),
-];
-/// The weight of the denial's logit.
-const DENIAL: f64 = 0.15;
+/// The logits of a statement at which the curve from logit to log-odds bends or ends.
+const KNOTS: [f64; 5] = [-10.0, -7.0, -2.0, 5.0, 8.0];
+/// The baselines that the constants were fitted on lie mostly within this of the usual one.
+const BASELINE_SPREAD: f64 = 2.0;
 
 pub(super) struct Noul {
     claims: Vec<Claim>,
@@ -50,15 +40,17 @@ impl Noul {
     }
 
     pub fn statements(&self) -> Vec<String> {
-        let both = |claim: &Claim| [claim.statement.clone(), claim.denial()];
-        self.claims.iter().flat_map(both).collect()
+        self.claims
+            .iter()
+            .map(|claim| claim.statement.clone())
+            .collect()
     }
 
-    pub fn logits(&self, evidence: &Evidence) -> Vec<f64> {
+    pub fn logits(&self, evidence: &Evidence, constants: &Constants) -> Vec<f64> {
         let side = |means: bool| {
             let claims = self.claims.iter().enumerate();
             let claims = claims.filter(|(_, claim)| claim.means == means);
-            (claims.map(|(i, claim)| log_odds(claim, i, evidence))).reduce(f64::max)
+            (claims.map(|(i, claim)| log_odds(claim, i, evidence, constants))).reduce(f64::max)
         };
         let yes = match (side(true), side(false)) {
             // The no side lists exceptions, so it counts only when it holds.
@@ -78,16 +70,19 @@ impl Noul {
         }
         let shown = self.claims.iter().map(|claim| {
             let means = claim.means != claim.negated;
-            json!({"statement": claim.statement, "denial": claim.denial(), "means": means})
+            json!({"statement": claim.statement, "means": means})
         });
         json!({"statements": shown.collect::<Vec<_>>()})
     }
 }
 
 /// The log-odds that the claim in place `i` holds.
-fn log_odds(claim: &Claim, i: usize, evidence: &Evidence) -> f64 {
+fn log_odds(claim: &Claim, i: usize, evidence: &Evidence, constants: &Constants) -> f64 {
+    // The surer the model is of a statement on an empty text, the more it exaggerates on any.
+    let lift = (evidence.baselines[i] - USUAL_BASELINE).clamp(-BASELINE_SPREAD, BASELINE_SPREAD);
+    let scale = 1.0 + constants.modesty * lift;
     let windows = evidence.logits.iter();
-    let windows = windows.map(|logits| curve(logits[2 * i]) - DENIAL * logits[2 * i + 1]);
+    let windows = windows.map(|logits| scale * curve(logits[i], constants.curve));
     let stated = match claim.is_about_every_part() {
         true => windows.fold(f64::INFINITY, f64::min),
         false => largest(windows),
@@ -95,10 +90,10 @@ fn log_odds(claim: &Claim, i: usize, evidence: &Evidence) -> f64 {
     if claim.negated { -stated } else { stated }
 }
 
-fn curve(logit: f64) -> f64 {
-    let inner = &CURVE[1..CURVE.len() - 1];
-    let i = inner.iter().filter(|(x, _)| *x < logit).count();
-    let ((x0, y0), (x1, y1)) = (CURVE[i], CURVE[i + 1]);
+fn curve(logit: f64, heights: [f64; 5]) -> f64 {
+    let logit = logit.min(KNOTS[4]);
+    let i = KNOTS[1..4].iter().filter(|knot| **knot < logit).count();
+    let (x0, y0, x1, y1) = (KNOTS[i], heights[i], KNOTS[i + 1], heights[i + 1]);
     y0 + (y1 - y0) * (logit - x0) / (x1 - x0)
 }
 

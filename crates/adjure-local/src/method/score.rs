@@ -5,18 +5,9 @@
 use adjure_core::Content;
 use serde_json::{Value, json};
 
-use super::{Evidence, largest};
+use super::{Constants, Evidence, largest};
 use crate::render;
 use crate::wording::{Degree, Prompt, alternatives, amount, stated_of};
-
-/// The weight of a level's own logit.
-const OWN: f64 = 0.14;
-/// The weight of the top level's lead over the bottom one.
-const ENDS: f64 = 0.19;
-/// The weight of the statement that the measured quality is there, and its neutral logit.
-const QUALITY: (f64, f64) = (0.3, -5.3);
-/// Draws weak evidence towards the middle.
-const BELL: f64 = 0.4;
 
 /// Words for levels that give only an amount, such as `low` or `2`.
 const LADDER: [&str; 5] = ["not", "slightly", "somewhat", "quite", "very"];
@@ -68,20 +59,21 @@ impl Score {
         levels.chain(&self.quality).cloned().collect()
     }
 
-    pub fn logits(&self, evidence: &Evidence) -> Vec<f64> {
+    pub fn logits(&self, evidence: &Evidence, constants: &Constants) -> Vec<f64> {
         let count = self.levels.len();
         if evidence.baselines.is_empty() {
             return vec![0.0; count];
         }
         let logits = telling(evidence);
-        let own = evidence.best_of(&logits, self.levels.iter());
-        let mut tilt = ENDS * (own[count - 1] - own[0]);
+        let own = evidence.best_of(&logits, self.levels.iter(), constants.debias);
+        let mut tilt = constants.ends * (own[count - 1] - own[0]);
         if let (Some(_), Some(logit)) = (&self.quality, logits.last()) {
-            tilt += self.direction * QUALITY.0 * (logit.clamp(-9.0, 3.0) - QUALITY.1);
+            tilt +=
+                self.direction * constants.quality * (logit.clamp(-9.0, 3.0) - constants.neutral);
         }
         let level = |(i, own): (usize, &f64)| {
             let x = position(i, count);
-            OWN * own + tilt * x - BELL * x * x
+            constants.own * own + tilt * x - constants.bell * x * x
         };
         own.iter().enumerate().map(level).collect()
     }

@@ -3,9 +3,7 @@
 use super::inversion::{affirmative, uninverted};
 use super::lexicon::*;
 use super::phrase::{is_clause, stated};
-use super::words::{
-    after, bare, bare_words, of_name, sentence, sentences, uncapitalised, unstopped,
-};
+use super::words::{after, bare, bare_words, of_name, sentence, sentences, unstopped};
 
 /// A statement, and the answer that it stands for.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,10 +27,6 @@ impl Claim {
             negated: positive.is_some(),
             means,
         }
-    }
-
-    pub fn denial(&self) -> String {
-        format!("It is not true that {}", uncapitalised(&self.statement))
     }
 
     /// Whether one bad part spoils the whole, as with `safe`, so that every window must agree.

@@ -158,7 +158,7 @@ mod tests {
             ("Mildly annoyed", "This text is mildly annoyed."),
             ("Contains a link", "This text contains a link."),
             ("Book a room", "The user wants to book a room."),
-            ("Bug: The app misbehaves.", "The app misbehaves."),
+            ("Bug: The app crashes.", "The app crashes."),
             ("2 - Rude", "This text is rude."),
             ("Low means that it can wait.", "It can wait."),
             ("Use this when the user is lost.", "The user is lost."),

@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant, SystemTime};
 
 use adjure_core::text::apart;
 use adjure_core::{Certification, Model};
-use adjure_learn::{Drift, Familiarity};
+use adjure_learn::{Drift, Familiarity, Method};
 use serde::Serialize;
 use tokio::sync::Mutex;
 
@@ -27,6 +28,7 @@ const POOLING: Duration = Duration::from_secs(1);
 pub(crate) struct Learning {
     pub(super) path: Option<PathBuf>,
     loaded: Mutex<Loaded>,
+    heads_alone: AtomicBool,
     watch: Mutex<Watch>,
 }
 
@@ -79,10 +81,25 @@ impl Learning {
         })
     }
 
+    /// Whether the file that is loaded answers every question without the model.
+    pub fn has_heads_alone(&self) -> bool {
+        self.heads_alone.load(Relaxed)
+    }
+
+    fn set(&self, loaded: &mut Loaded, active: Option<Active>) {
+        let alone = active.as_ref().is_some_and(|active| {
+            let mut methods = active.recipes().map(|(_, recipe)| recipe.method());
+            active.stale.is_none() && methods.all(|method| method == Method::Head)
+        });
+        self.heads_alone.store(alone, Relaxed);
+        loaded.active = active.map(Arc::new);
+    }
+
     pub(super) async fn install(&self, active: Active) {
         let mut loaded = self.loaded.lock().await;
         loaded.stamp = self.path.as_deref().and_then(stamp);
-        (loaded.active, loaded.checked) = (Some(active.into()), Some(Instant::now()));
+        loaded.checked = Some(Instant::now());
+        self.set(&mut loaded, Some(active));
     }
 }
 
@@ -143,10 +160,10 @@ impl Decider {
         if let Some(path) = path.filter(|_| is_due(loaded.checked, FRESH)) {
             let stamp = stamp(path);
             if stamp.is_none() {
-                loaded.active = None;
+                self.learning.set(&mut loaded, None);
             } else if stamp != loaded.stamp {
                 match self.read(path.clone()).await {
-                    Ok(active) => loaded.active = Some(active.into()),
+                    Ok(active) => self.learning.set(&mut loaded, Some(active)),
                     Err(error) if loaded.checked.is_none() => return Err(error),
                     // It may be half copied. Requests go on with what they had.
                     Err(error) => tracing::warn!("{error}"),

@@ -17,6 +17,9 @@ use crate::learn::Learning;
 use asker::Asker;
 pub use assess::Assessment;
 
+/// A head needs one short vector, so it takes this many to fill a batch and have the next ready.
+const HEADS_AT_ONCE: usize = 512;
+
 /// A decision with its models and its ledger. It is cheap to clone and to share between tasks.
 #[derive(Clone)]
 pub struct Decider {
@@ -97,7 +100,10 @@ impl Decider {
 
     /// How many decisions at once keep the model busy.
     pub fn concurrency(&self) -> usize {
-        self.model().abilities().concurrency
+        match self.learning.has_heads_alone() {
+            true => HEADS_AT_ONCE,
+            false => self.model().abilities().concurrency,
+        }
     }
 
     /// Fetches and loads what the first model needs for this decision, ahead of the first input.

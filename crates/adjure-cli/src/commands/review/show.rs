@@ -77,10 +77,7 @@ fn questions(decision: &Decision) -> String {
         );
         let outcomes: Vec<Vec<String>> = (0..field.outcomes().len())
             .map(|index| {
-                let meaning = field
-                    .description(index)
-                    .map(readable)
-                    .unwrap_or_default();
+                let meaning = field.description(index).map(readable).unwrap_or_default();
                 vec![
                     format!("  {}", clip(field.label(index), 60)),
                     paint(DIM, clip(&meaning, 200)),

@@ -232,7 +232,8 @@ impl<'a> Teacher<'a> {
             let heard = opinions(&**this.decider.model(), &request).await;
             Ok((row, units, spare(heard.map_err(|error| this.blame(error)))?))
         };
-        let (width, requests) = (self.decider.concurrency(), requests.into_iter().collect());
+        let width = self.decider.model().abilities().concurrency;
+        let requests = requests.into_iter().collect();
         let replies = self.each("asking the model", width, requests, ask).await?;
         for (row, units, heard) in replies {
             let (reply, heard) = heard.unzip();
