@@ -130,9 +130,7 @@ class Benchmark(Product):
                 )
             )
 
-        with self.serve(
-            self.decision("marked", questions, f"local:{folder}")
-        ) as server:
+        with self.serve(self.decision("marked", questions, f"local:{folder}")) as server:
             runtimes = {
                 "Adjure": timed(lambda texts: server.ask(texts[0], questions, "marked")),
                 "laya f32": timed(lambda texts: agent.predict(texts[0], questions)["answers"]),

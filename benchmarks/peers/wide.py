@@ -57,7 +57,9 @@ class Wide(Product):
             *(f"{peak:.0f}" for peak in peaks),
         )
 
-    def zero_shot(self, name: str, questions: list[Any], texts: list[str], callers: int = 1) -> None:
+    def zero_shot(
+        self, name: str, questions: list[Any], texts: list[str], callers: int = 1
+    ) -> None:
         file = self.decision("wide", {f"q{n}": question for n, question in enumerate(questions)})
         self.measure(name, file, texts, callers)
 
@@ -80,7 +82,11 @@ class Wide(Product):
 
     def options(self) -> None:
         for kind, count in ("choice", 2), ("choice", 255), ("multi", 16):
-            question = {"type": kind, "instructions": "What is it about?", "criteria": self.topics(count)}
+            question = {
+                "type": kind,
+                "instructions": "What is it about?",
+                "criteria": self.topics(count),
+            }
             self.zero_shot(f"A {kind}, {count} options", [question], self.texts("clinc150")[:20])
 
     def words(self) -> None:

@@ -86,14 +86,25 @@ fn layout(source: &Source, start: &[u8]) -> Result<(u8, u64, Vec<String>)> {
     });
     let best = found.min_by_key(|(_, number, columns)| (*number, Reverse(columns.len())));
     best.ok_or_else(|| {
-        let split = heads.iter().flat_map(|(_, head)| head.iter().take(5));
-        let likeliest = split.min_by_key(|(number, row)| {
+        let split = heads.iter().flat_map(|(_, head)| {
+            let touches =
+                |(at, row): &(u64, Vec<String>), above| *at == above + 1 && header::filled(row) > 0;
+            let rows = head.iter().zip(1..).take(5);
+            rows.map(move |((number, row), next)| {
+                (
+                    number,
+                    row,
+                    head.get(next).is_some_and(|next| !touches(next, *number)),
+                )
+            })
+        });
+        let likeliest = split.min_by_key(|(number, row, set_apart)| {
             let filled = header::filled(row);
             // A header's names are short, where a title or a text reads as a sentence.
             let wordy = row.iter().any(|cell| cell.split_whitespace().count() > 3);
-            (filled == 0, wordy, *number, Reverse(filled))
+            (filled == 0, wordy, *set_apart, **number, Reverse(filled))
         });
-        header::missing(source, likeliest.map_or(&[], |(_, row)| row))
+        header::missing(source, likeliest.map_or(&[], |(_, row, _)| row))
     })
 }
 

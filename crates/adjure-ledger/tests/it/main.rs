@@ -29,3 +29,4 @@ mod outbox;
 mod records;
 mod reviews;
 mod support;
+mod versions;

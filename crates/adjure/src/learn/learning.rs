@@ -284,11 +284,17 @@ impl Decider {
         }
         provenance.certification = match (watch.certificate(active), score) {
             (Err(why), _) => Certification::Absent(why.clone()),
-            (Ok(proof), Some(score)) if score >= proof.threshold => Certification::Covered,
+            (Ok(proof), Some(score)) if score >= watch.drift.threshold(proof.threshold) => {
+                Certification::Covered
+            }
             (Ok(proof), Some(score)) => {
-                let (score, threshold) = apart(score, proof.threshold);
+                let (score, threshold) = apart(score, watch.drift.threshold(proof.threshold));
+                let which = match watch.drift.has_drifted() {
+                    true => "the threshold while inputs have drifted",
+                    false => "the certified threshold",
+                };
                 Certification::Outside(format!(
-                    "the action's probability {score} < {threshold}, the certified threshold"
+                    "the action's probability {score} < {threshold}, {which}"
                 ))
             }
             (Ok(_), None) => {

@@ -9,6 +9,8 @@ use crate::learn::percent;
 
 /// With fewer validated rows, their error rate is too rough to give up on.
 const ENOUGH_TO_TELL: usize = 150;
+/// With fewer, they say nothing of how much could be automated.
+const ENOUGH_TO_GUESS: usize = 30;
 const LOOSER_BOUNDS: [f64; 6] = [0.02, 0.05, 0.1, 0.15, 0.2, 0.3];
 
 /// All that advice is drawn from.
@@ -87,7 +89,10 @@ impl Adviser<'_> {
                     let action = quoted(&self.judge.name(action));
                     format!(", as `max_miss` needs enough true cases of {action}")
                 });
-                let gain = format!("would automate about {:.0}%", 100.0 * automated);
+                let gain = match self.validated.len() >= ENOUGH_TO_GUESS {
+                    true => format!("would automate about {:.0}%", 100.0 * automated),
+                    false => "are needed, even if the answers are good".into(),
+                };
                 let rare = rare.unwrap_or_default();
                 (
                     format!("{too_few}; about {more} more {gain}{rare}"),
