@@ -12,7 +12,8 @@ use crate::terminal::{WARN, paint, safe};
 pub async fn warn(decider: &Decider) -> Result<()> {
     let standing = decider.learned().await?;
     if let Some(why) = standing.and_then(|standing| standing.stale.or(standing.uncertified)) {
-        note!("{} {}", paint(WARN.bold(), "note:"), safe(&why));
+        let name = safe(decider.decision().name());
+        note!("{} {name}: {}", paint(WARN.bold(), "note:"), safe(&why));
     }
     Ok(())
 }

@@ -103,6 +103,8 @@ fn syntax_fault(source: &str, message: &str, span: Option<Range<usize>>) -> Defi
         error.message += "; the line has a no-break space, so type its spaces again";
     } else if has(&['“', '”', '‘', '’']) {
         error.message += "; the line has curly quotes, so type straight ones";
+    } else if line.is_some_and(|line| line.trim() == "[rules]") {
+        error.message += "; start each rule with `[[rules]]`";
     }
     error
 }

@@ -24,6 +24,9 @@ static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     [
         format!(r#"(?i-u:{NAMES})\\?["']?[ \t]*(?:=>|[:=])[ \t]*{VALUE}"#),
         format!(r#"(?i-u:--[a-z-]*(?:{NAMES}))["'], *{VALUE}"#),
+        format!(r#"(?i-u:{NAMES})["'], *(?:b?'([^'\n]+)'|b?"([^"\n]+)")\)"#),
+        r"[^\s:/@]+:(\S+)@(?:tcp|unix)\(".into(),
+        r#"(?i-u:sqlplus|sqlldr|expdp|impdp|connect|userid=|oracle:[a-z]+:)[^\n/]*?\w/([^\s/]+)@"#.into(),
         r"mysql[a-z]* [^\n]*? -p(\S+)".into(),
         format!(r"(?i-u:--[a-z-]*(?:{NAMES})|identified by)[ \t]+{VALUE}"),
         r#"(?i-u:password)[ \t]+(?:'([^'\n]+)'|"([^"\n]+)")"#.into(),

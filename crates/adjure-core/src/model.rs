@@ -33,6 +33,11 @@ pub trait Model: Send + Sync {
         Ok(())
     }
 
+    /// Why the model's answer to this question would say nothing, whatever the text.
+    fn unusable(&self, _id: &str, _question: &crate::Question) -> Option<String> {
+        None
+    }
+
     /// What heads need of the model, if it runs in this process.
     fn reader(&self) -> Option<&dyn crate::Reader> {
         None

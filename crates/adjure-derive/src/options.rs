@@ -1,6 +1,6 @@
 //! `#[derive(Choice)]` and `#[derive(Rubric)]`.
 
-use quote::quote;
+use quote::{ToTokens, quote};
 use syn::{Data, DeriveInput, Error, Fields};
 
 use crate::Expansion;
@@ -35,6 +35,7 @@ fn expand(input: &DeriveInput, is_rubric: bool) -> Expansion {
         return Err(Error::new_spanned(name, message));
     }
     let (mut variants, mut keys, mut descriptions) = (Vec::new(), Vec::new(), Vec::new());
+    let mut last_number = None;
     for variant in &data.variants {
         if !matches!(variant.fields, Fields::Unit) {
             let message = format!(
@@ -46,6 +47,15 @@ fn expand(input: &DeriveInput, is_rubric: bool) -> Expansion {
         if is_rubric && attributes.doc.is_none() {
             let message = "a model knows a level only by its description; add a `///` comment";
             return Err(Error::new_spanned(&variant.ident, message));
+        }
+        if let Some((_, number)) = variant.discriminant.as_ref().filter(|_| is_rubric) {
+            let number = number.to_token_stream().to_string().replace(' ', "");
+            let number = number.parse::<i128>().ok();
+            if number.is_some() && number < last_number {
+                let message = "levels count in the order written; put the lowest first";
+                return Err(Error::new_spanned(variant, message));
+            }
+            last_number = number;
         }
         variants.push(&variant.ident);
         keys.push(attributes.key(&variant.ident));

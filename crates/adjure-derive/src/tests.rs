@@ -98,7 +98,13 @@ fn misused_options_say_what_to_do() {
     );
     refuses(
         options::rubric,
-        &[("enum R { /** Calm. */ Low, High }", "add a `///` comment")],
+        &[
+            ("enum R { /** Calm. */ Low, High }", "add a `///` comment"),
+            (
+                "enum R { /** Now. */ High = 2, /** Later. */ Low = 1 }",
+                "put the lowest first",
+            ),
+        ],
     );
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use adjure_core::text::quoted;
 use adjure_core::{
-    Abilities, Content, InputError, Kind, Model, ModelError, Questions, Reply, Request,
+    Abilities, Content, InputError, Kind, Model, ModelError, Question, Questions, Reply, Request,
 };
 use adjure_engine::Precision;
 use async_trait::async_trait;
@@ -267,6 +267,11 @@ impl Model for LocalModel {
 
     fn reader(&self) -> Option<&dyn adjure_core::Reader> {
         Some(self)
+    }
+
+    fn unusable(&self, id: &str, question: &Question) -> Option<String> {
+        let why = method::unusable(id, question)?;
+        (self.list()[0].role != Some(Role::Laya)).then(|| format!("{}: {why}", quoted(id)))
     }
 
     fn abilities(&self) -> Abilities {

@@ -4,8 +4,8 @@ use adjure_core::text::plain;
 use adjure_core::{
     Answer, AnswerError, Content, Kind, ModelError, Question, Reply, Request, Usage,
 };
-use adjure_wire::parse_reply;
 use adjure_wire::wording::instructions_text;
+use adjure_wire::{Entries, parse_reply};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -170,10 +170,25 @@ fn values(choice: Choice) -> Result<Option<Map<String, Value>>, ModelError> {
     if finish == Some("content_filter") || refusal.is_some_and(|words| !words.is_empty()) {
         return Ok(None);
     }
-    let problem = match finish {
-        Some("length") => "the model ran out of tokens mid-answer; raise its server's limit",
-        _ => "the model did not write a JSON object; use a server with structured output",
-    };
-    let values = serde_json::from_str(&content.unwrap_or_default());
-    (values.map(Some)).map_err(|_| ModelError::Malformed(problem.into()))
+    let malformed = |problem: &str| ModelError::Malformed(problem.into());
+    // A server may close the braces of an answer that it cut short.
+    match finish {
+        Some("length") => Err(malformed(
+            "the model ran out of tokens mid-answer; raise its server's limit",
+        )),
+        Some("error") => Err(malformed(
+            "the model failed mid-answer; see its server's log",
+        )),
+        _ => Ok(()),
+    }?;
+    let Entries(entries) = serde_json::from_str(&content.unwrap_or_default()).map_err(|_| {
+        malformed("the model did not write a JSON object; use a server with structured output")
+    })?;
+    let mut values = Map::new();
+    for (id, value) in entries {
+        if values.insert(id, value).is_some() {
+            return Err(malformed("the model answered a question twice"));
+        }
+    }
+    Ok(Some(values))
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use adjure_core::{Content, ModelError};
+use adjure_core::{AnswerError, Content, ModelError};
 use adjure_wire::Complaint;
 use serde_json::Value;
 
@@ -60,6 +60,14 @@ impl Failure {
         match self {
             Self::Broken(message) => ModelError::Unavailable(message),
             Self::Status(refusal) => refusal.to_error(target, state),
+            Self::Final(ModelError::BadAnswer {
+                question,
+                problem: AnswerError::UnknownOutcome(outcome),
+            }) => {
+                // The only words in such an error that are the server's own.
+                let shown = Some(target.redact(&outcome)).filter(|words| !quotes(words, state));
+                AnswerError::UnknownOutcome(shown.unwrap_or("***".into())).of(&question)
+            }
             Self::Final(error) => error,
         }
     }
@@ -116,6 +124,7 @@ impl Refusal {
             _ if *status == 413 || complaint.is_too_long() => {
                 ModelError::TooLong(format!("{said}; shorten the input or the questions"))
             }
+            200 => ModelError::Malformed(said),
             _ => ModelError::Rejected(said),
         }
     }
@@ -126,7 +135,7 @@ fn quotes(words: &str, state: &Content) -> bool {
     match state {
         Value::String(text) => {
             let starts: Vec<usize> = words.char_indices().map(|(at, _)| at).collect();
-            let mut runs = starts.windows(QUOTE_CHARS + 1).step_by(4);
+            let mut runs = starts.windows(QUOTE_CHARS + 1);
             // A word or two in common is chance.
             (text.len() >= 8 && words.contains(text.as_str()))
                 || runs.any(|run| text.contains(&words[run[0]..run[QUOTE_CHARS]]))

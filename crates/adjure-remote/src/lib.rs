@@ -117,9 +117,10 @@ impl Remote {
         let read = |body: &[u8]| {
             self.read(body, request).map_err(|error| {
                 let complaint = Complaint::read(body);
-                match complaint.status {
-                    Some(status) => Failure::status(status, complaint),
-                    None => Failure::Final(error),
+                match (complaint.status, &complaint.message) {
+                    (Some(status), _) => Failure::status(status, complaint),
+                    (None, Some(_)) => Failure::status(200, complaint),
+                    (None, None) => Failure::Final(error),
                 }
             })
         };
@@ -144,7 +145,11 @@ impl Remote {
                     ..Reply::default()
                 })
             }
-            result => result.map_err(|failure| failure.into_error(target, &request.state)),
+            Err(failure) => Err(failure.into_error(target, &request.state)),
+            Ok(reply) => Ok(Reply {
+                model: target.redact(&reply.model),
+                ..reply
+            }),
         }
     }
 }

@@ -31,7 +31,7 @@ use serde_json::{Value, json};
 pub use call::{Call, Limits};
 pub use complaint::Complaint;
 pub use fault::{Fault, FaultKind};
-pub use received::parse_reply;
+pub use received::{Entries, parse_reply};
 
 /// The two public protocols.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -106,7 +106,7 @@ impl<P: Probabilities> Given<P> {
 }
 
 /// An object's entries. A map would hide a repeated key, which is a contradiction to report.
-pub(crate) struct Entries<V>(pub Vec<(String, V)>);
+pub struct Entries<V>(pub Vec<(String, V)>);
 
 impl<'de, V: Deserialize<'de>> Deserialize<'de> for Entries<V> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

@@ -64,8 +64,8 @@ pub enum Error {
         /// The typed decision's name.
         decision: String,
     },
-    /// A review was awaited where nobody could answer it.
-    #[error("there is no ledger, so no reviewer can see this decision; add one with `with_ledger`")]
+    /// A review was awaited or a key was given, with nowhere to keep either.
+    #[error("there is no ledger to keep reviews and keys in; add one with `with_ledger`")]
     NoLedger,
     /// A review of a record that is in no ledger was not accepted.
     #[error(transparent)]

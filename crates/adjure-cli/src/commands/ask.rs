@@ -1,7 +1,7 @@
 //! `adjure ask`
 
 use adjure::text::quoted;
-use adjure::{Decider, Decision, Definition, QuestionDef, QuestionType};
+use adjure::{Decider, Decision, Definition, QuestionDef, QuestionType, ReviewReason};
 use clap::ArgGroup;
 use serde_json::{Map, Value, json};
 
@@ -62,7 +62,8 @@ pub async fn run(args: Args) -> Result<Exit> {
         return Ok(Exit::Done);
     }
     let record = decider.record(decider.assess(text).await?);
-    let value = record.values.get(UNNAMED);
+    let is_read = record.review != Some(ReviewReason::Unfamiliar);
+    let value = record.values.get(UNNAMED).filter(|_| is_read);
     let doubt = record.reasons.join("; ");
     if args.output.json {
         say_json(&json!({

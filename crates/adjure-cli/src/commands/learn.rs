@@ -90,7 +90,7 @@ pub async fn run(args: Args) -> Result<Exit> {
 fn describe(report: &Report, args: &Args) -> String {
     let mut questions = vec![heading([
         "question",
-        "labels",
+        "trained on",
         "before",
         "after",
         "answers with",
@@ -215,7 +215,7 @@ fn certificate(certificate: &Certificate) -> String {
         ..
     } = certificate;
     format!(
-        "{} {} of decisions are automated, with an error of at most {} (90% confidence).\n{}",
+        "{} about {} of decisions are automated, with an error of at most {} (90% confidence).\n{}",
         paint(GOOD.bold(), "Certified:"),
         percent(certificate.automated_share()),
         percent(certificate.max_error),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use adjure::local::{DEFAULT_MAX_TOKENS, LocalModel};
-use adjure::text::listed;
+use adjure::text::{listed, quoted};
 use adjure::{Decider, Model, Timeout, Webhooks};
 use adjure_server::{Config, DEFAULT_MAX_BODY_BYTES, Keys, Server, StartError};
 use clap::value_parser;
@@ -60,6 +60,18 @@ pub async fn run(args: Args) -> Result<Exit> {
     let keys = keys.map_err(Error::bad_input)?;
     Server::check(args.listen, keys.is_some())?;
     let deciders = args.deciders()?;
+    for decision in deciders.iter().map(Decider::decision) {
+        let reviewers = decision.definition().review.reviewers.iter();
+        let has_no_key =
+            |name: &&String| keys.as_ref().is_some_and(|keys| keys.named(name).is_none());
+        for reviewer in reviewers.filter(has_no_key) {
+            note!(
+                "warning: {} assigns reviews to {}, and no key has that name",
+                quoted(decision.name()),
+                quoted(reviewer)
+            );
+        }
+    }
     let local = args.model_named("local")?;
     let model = args.model.model.as_deref();
     let model = model.map(|name| args.model_named(name)).transpose()?;

@@ -171,11 +171,17 @@ impl<R: Read> Records<R> {
         if !body.contains(&b'"') {
             return Ok(Some((place, record)));
         }
-        if let Some(cells) = self.checked(body, &record) {
+        // Most programs write TSV without quoting, so there a quote can be part of the text. Two
+        // such quotes may even look like a pair, around lines that are each as wide as a row.
+        let lines = body.split(is_break).filter(|line| !line.is_empty());
+        let is_row = |line: &[u8]| line.split(|byte| *byte == b'\t').count() == record.len();
+        let are_rows = self.separator == b'\t'
+            && record.len() > 1
+            && breaks(body) > 0
+            && lines.clone().all(is_row);
+        if let Some(cells) = self.checked(body, &record).filter(|_| !are_rows) {
             return Ok(Some((place, cells)));
         }
-        // Most programs write TSV without quoting, so there a quote can be part of the text.
-        let lines = body.split(is_break).filter(|line| !line.is_empty());
         if self.separator == b'\t' && lines.clone().all(|line| line.contains(&b'\t')) {
             let first_line = self.line - breaks(body);
             for (i, line) in (0..).zip(lines) {

@@ -22,7 +22,15 @@ impl Destination {
             return Ok(Self { file, partial });
         }
         let (beside, target) = names(path);
-        let file = File::create(&beside)?;
+        let mut options = File::options();
+        // It holds the same texts as the ledger, which only its owner may read.
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let file = options
+            .write(true)
+            .create(true)
+            .truncate(true)
+            .open(&beside)?;
         if let Some(existing) = existing {
             file.set_permissions(existing.permissions())?;
         }

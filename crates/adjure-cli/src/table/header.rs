@@ -12,6 +12,9 @@ use crate::error::{Error, Result};
 /// How many rows are searched for the header.
 pub const HEAD_ROWS: usize = 30;
 
+/// The advice for a row with more cells than its header.
+pub const SHIFTED: &str = "put quotes around a text that holds the separator, or name every column";
+
 /// The column called `name`: the one spelled just so, or else the one spelled nearly so.
 pub fn find(columns: &[String], name: &str) -> Result<Option<usize>, String> {
     let matching = |alike: &dyn Fn(&str) -> bool| -> Vec<usize> {
@@ -63,7 +66,7 @@ pub fn missing(source: &Source, columns: &[String]) -> Error {
         .find(|name| find(columns, name) == Ok(None));
     let advice = match columns.iter().any(|c| c.contains(['\0', '\u{fffd}'])) {
         true => "if this is a text file, name its encoding with `--encoding`",
-        false => "name the column to read with `--column`",
+        false => "name the column to read with `--column`, or add a header if there is none",
     };
     Error::bad_input(match absent {
         _ if filled(columns) == 0 => "it is empty".into(),
@@ -116,9 +119,8 @@ impl Header {
         let (found, named) = (cells.len(), self.names.len());
         let beyond = cells.iter().skip(named).find(|cell| !is_blank(cell))?;
         // Under an unnamed column, a cell that begins with a space is the rest of a sentence.
-        (found > self.width || plain(beyond).starts_with(' ')).then(|| {
-            format!("it has {found} cells and the header has {named}; put quotes around a text that holds the separator, or name every column")
-        })
+        (found > self.width || plain(beyond).starts_with(' '))
+            .then(|| format!("it has {found} cells and the header has {named}; {SHIFTED}"))
     }
 
     pub fn len(&self) -> usize {

@@ -142,12 +142,13 @@ pub fn is_rereadable(path: &Path) -> bool {
     !is_stdin(path) && !path.metadata().is_ok_and(|file| !file.is_file())
 }
 
-/// Whether `path` is a file that is named as one of rows.
+/// Whether `path` is named as a file of rows, and is one or is a single word.
 pub fn is_table(path: &Path) -> bool {
     let known = [
         "csv", "tsv", "txt", "json", "jsonl", "ndjson", "xlsx", "xls", "ods",
     ];
-    known.contains(&&*extension(path)) && path.is_file()
+    let is_word = !path.to_string_lossy().contains([' ', '\n', ':']);
+    known.contains(&&*extension(path)) && (is_word || path.is_file())
 }
 
 fn extension(path: &Path) -> String {

@@ -9,11 +9,14 @@ use adjure::{Decision, is_blank};
 use serde_json::{Map, Value, json};
 use tokio::sync::mpsc;
 
-use super::header::find;
-use super::{ADDED, Entry, Place, Source, is_rereadable};
+use super::header::{SHIFTED, find};
+use super::{ADDED, Entry, NOT_UTF8, Place, Source, is_rereadable};
 use crate::args::{Decimal, TableArgs};
 use crate::digest::digest;
 use crate::error::{Error, Result};
+
+const MEND: &str =
+    ". That was in the file that this one came from; mend the row and empty its `adjure_error`";
 
 /// One row of a file.
 #[derive(Debug)]
@@ -160,7 +163,8 @@ impl Rows {
         let words: Vec<String> = read
             .map(|cell| plain(cell).chars().take(400).collect())
             .collect();
-        let input = entry.fault.clone().map_or_else(|| self.input(&entry), Err);
+        let fault = entry.fault.clone().or_else(|| earlier_fault(&entry));
+        let input = fault.map_or_else(|| self.input(&entry), Err);
         let id = self.id.as_ref().zip(input.as_ref().ok());
         Row {
             place: entry.place,
@@ -274,6 +278,17 @@ impl Row {
 
 fn cell<'a>(entry: &'a Entry, name: &str) -> Result<Option<&'a Value>, String> {
     Ok(find(&entry.columns, name)?.map(|index| &entry.cells[index]))
+}
+
+/// A row that was damaged when `decide` read it looks sound in that run's output, and is not.
+fn earlier_fault(entry: &Entry) -> Option<String> {
+    let last = entry
+        .columns
+        .iter()
+        .rposition(|name| name.strip_prefix(ADDED) == Some("error"))?;
+    let error = entry.cells[last].as_str()?;
+    let first = error.trim_end_matches(MEND);
+    (first == NOT_UTF8 || first.ends_with(SHIFTED)).then(|| format!("{first}{MEND}"))
 }
 
 /// A cell without the stray spaces and line endings that come from how it was saved.

@@ -14,7 +14,13 @@ use crate::error::{Error, Result};
 type Workbook = Sheets<BufReader<File>>;
 
 pub fn read(source: &Source, sink: Sink<'_>) -> Result<()> {
-    let mut workbook = open_workbook_auto(&source.path).map_err(unreadable)?;
+    let mut workbook =
+        open_workbook_auto(&source.path).map_err(|error| match source.path.is_file() {
+            true => unreadable(format!(
+                "{error}; open it in a spreadsheet, and save it as xlsx or CSV"
+            )),
+            false => unreadable(error),
+        })?;
     let (sheet, header_row, columns) = choose(source, &mut workbook)?;
     let header = Header::new(source, columns)?;
     let text: Vec<usize> = (source.text.iter())

@@ -145,6 +145,21 @@ fn asks_the_built_in_model() {
 }
 
 #[test]
+fn a_question_that_the_built_in_model_cannot_use_is_not_acted_on() {
+    let desk = Desk::new();
+    desk.write(
+        "open.toml",
+        "questions.wish = { type = 'noul', instructions = 'What is wanted?' }",
+    );
+    desk.run("decide open.toml Thanks --dry-run")
+        .exits(3)
+        .says("no statement could be made");
+    desk.run("ask Thanks --noul 'What is wanted?'")
+        .exits(4)
+        .says("no statement could be made");
+}
+
+#[test]
 fn a_text_that_looks_like_help_does_not_pass_a_guardrail() {
     let desk = Desk::new();
     desk.run("decide spam.toml '-hey spam' --expect allow")

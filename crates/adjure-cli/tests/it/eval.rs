@@ -62,7 +62,7 @@ fn limits_set_the_exit_code() {
         .says("75.0% (40.9 to 92.9)");
     eval("--min-accuracy 0.751")
         .exits(1)
-        .says("the accuracy of `spam` is 0.750, under 0.751");
+        .says("the accuracy of `spam` is 75.00%, under 75.10%");
     eval("--min-accuracy 0.9 --min-accuracy spam=0.7").exits(0);
     eval("--max-error 0.16").exits(1);
     eval("--min-automated 0.8").exits(1);

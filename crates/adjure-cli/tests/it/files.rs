@@ -109,6 +109,14 @@ fn quotes_in_a_text_stay_in_it() {
         ),
         json!(["\"open", "shut\"er", "\"last"])
     );
+    assert_eq!(
+        texts(
+            &desk,
+            "b.tsv",
+            "id\ttext\n1\t\"open\n2\tplain\n3\tsize 5\"\n4\t\"two\nlines\"\n"
+        ),
+        json!(["\"open", "plain", "size 5\"", "two\nlines"])
+    );
 }
 
 #[test]

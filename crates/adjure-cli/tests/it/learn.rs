@@ -40,6 +40,12 @@ fn a_remote_model_is_certified_and_no_answer_is_paid_for_twice() {
         .says("Certified:");
     let file = desk.read("spam.learned");
     desk.run(learn).exits(0);
+    desk.run("learn spam.toml")
+        .exits(2)
+        .says("labels that are not in the ledger");
+    desk.run("eval spam.toml --labels few.csv")
+        .exits(0)
+        .says("learned from 40 of these 40 rows");
     let findings = desk.run("eval spam.toml --labels all.csv --json").exits(0);
     assert_eq!(findings.json()[0]["gate"]["acted"], 320);
     assert_eq!((desk.read("spam.learned"), desk.asked()), (file, 400));

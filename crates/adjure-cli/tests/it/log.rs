@@ -72,6 +72,9 @@ fn an_export_has_whole_records_or_a_table() {
         ["proposed", "action", "reviewer", "note", "confidence.spam"].map(|name| &rows[1][name]);
     assert_eq!(cells, ["block", "allow", "day", "harmless", "0.25"]);
     assert_ne!(rows[0]["value.spam"], rows[1]["value.spam"]);
+    desk.run("log export --since 2999-01-01 --output out.csv")
+        .exits(2)
+        .says("--replace");
     desk.run("log export --format csv --output adjure.db")
         .exits(2)
         .says("would replace");
@@ -101,6 +104,9 @@ fn a_purge_by_age_deletes_only_what_was_meant() {
     desk.run("log --status pending purge --older-than 1ms --yes")
         .exits(2)
         .says("does not apply");
+    desk.run("log purge --older-than 2999-01-01 --yes")
+        .exits(2)
+        .says("in the future");
     desk.run("log purge --older-than 90d")
         .exits(0)
         .says("Purged 0 records.");

@@ -257,6 +257,19 @@ fn an_output_read_again_is_the_same_rows() {
 }
 
 #[test]
+fn a_damaged_row_stays_failed_when_the_output_is_read_again() {
+    let desk = Desk::new();
+    desk.write("rows.csv", "id,text,plan\n1,Hello, this is spam,pro\n");
+    desk.run("decide spam.toml --input rows.csv --output out.csv")
+        .exits(1);
+    desk.run("decide spam.toml --input out.csv --output again.csv")
+        .exits(1)
+        .says("mend the row");
+    desk.run("decide spam.toml --input again.csv").exits(1);
+    assert_eq!(desk.asked(), 0);
+}
+
+#[test]
 fn a_text_too_long_for_a_sheet_is_not_cut() {
     let desk = Desk::new();
     desk.write("rows.csv", format!("text\n{}\n", "word ".repeat(7000)));

@@ -269,10 +269,17 @@ impl Decision {
         // For these causes the second model was asked to pick the route itself.
         let repicked = handoff
             .is_some_and(|h| matches!(h.cause, HandoffCause::UnsureRoute | HandoffCause::Outage));
-        if !self.is_unsure(route) || (repicked && route.probabilities.is_empty()) {
+        let name = &route.choice;
+        if repicked && route.probabilities.is_empty() {
+            // With no questions to hold against the bar, the bare pick would pass unchecked.
+            if self.fields_of(Some(name)).next().is_none() {
+                objections.hold(ROUTE, None, self.definition.gate.min_confidence);
+            }
             return;
         }
-        let name = &route.choice;
+        if !self.is_unsure(route) {
+            return;
+        }
         match route
             .probabilities
             .get(name)

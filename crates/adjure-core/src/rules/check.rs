@@ -174,6 +174,13 @@ impl<'a> Checker<'a> {
         let advice = match name.rsplit_once('.') {
             Some(("input", _)) => "list the field in `input.keep`".into(),
             Some((group, _)) => suggestion(&name, inside(group)),
+            None if self
+                .names
+                .iter()
+                .any(|(known, _)| known.starts_with(&format!("{name}-"))) =>
+            {
+                "a rule reads `-` as minus, so use `_` in the question's name".into()
+            }
             None => suggestion(&name, self.names.iter().map(|(known, _)| known)),
         };
         Err(format!("the name {} is unknown; {advice}", quoted(&name)))

@@ -205,7 +205,7 @@ fn compile(source: &str, checker: Checker<'_>) -> Result<(Program, Uses), String
         CEL.compile(source)
             .map_err(|errors| match errors.errors.first() {
                 Some(first) => format!(
-                    "it is not valid CEL, at column {}: {}",
+                    "it is not valid CEL, at column {}: {}; the operators include `==`, `!`, `&&` and `||`",
                     first.pos.1, first.msg
                 ),
                 None => "it is not valid CEL".into(),

@@ -55,6 +55,13 @@ fn secrets_are_found_by_name_and_by_form() {
             "Command '['dump', '--password', '***']' failed",
         ),
         ("mysql -u app -ps3cret shop", "mysql -u app -p*** shop"),
+        ("[('password', 's3cret')]", "[('password', '***')]"),
+        ("app:s3cret@tcp(db:3306)/x", "app:***@tcp(db:3306)/x"),
+        ("sqlplus -s app/s3cret@db", "sqlplus -s app/***@db"),
+        (
+            "jdbc:oracle:thin:app/s3cret@db",
+            "jdbc:oracle:thin:app/***@db",
+        ),
         ("curl -u app:s3cret failed", "curl -u app:*** failed"),
         (
             "CREATE USER app PASSWORD 's3cret'",

@@ -95,6 +95,15 @@ pub(crate) fn plans(questions: &Questions, max_tokens: usize) -> Result<Plans> {
     questions.iter().map(plan).collect()
 }
 
+/// Why the answer to `question` does not depend on the text, if it does not.
+pub(crate) fn unusable(id: &str, question: &Question) -> Option<&'static str> {
+    match Plan::new(id, question).ok()?.method {
+        Method::Noul(noul) => noul.statements().is_empty().then_some(noul::NO_STATEMENT),
+        Method::Score(score) => score.statements().is_empty().then_some(score::NO_STATEMENT),
+        Method::Choice(_) => None,
+    }
+}
+
 impl Plan {
     fn new(id: &str, question: &Question) -> Result<Self, String> {
         let mut prompt = Prompt::read(question.instructions.as_ref());

@@ -16,6 +16,9 @@ const KNOTS: [f64; 5] = [-10.0, -7.0, -2.0, 5.0, 8.0];
 /// The baselines that the constants were fitted on lie mostly within this of the usual one.
 const BASELINE_SPREAD: f64 = 2.0;
 
+pub(super) const NO_STATEMENT: &str = "no statement could be made of this question, so its answer \
+    is always 0.5; ask something that a yes or no answers, or describe the `true` side";
+
 pub(super) struct Noul {
     claims: Vec<Claim>,
 }
@@ -64,9 +67,7 @@ impl Noul {
 
     pub fn show(&self) -> Value {
         if self.claims.is_empty() {
-            let note = "no statement could be made of this question, so the answer is 0.5; \
-                        ask something that a yes or no answers, or describe the `true` side";
-            return json!({"note": note});
+            return json!({"note": NO_STATEMENT});
         }
         let shown = self.claims.iter().map(|claim| {
             let means = claim.means != claim.negated;

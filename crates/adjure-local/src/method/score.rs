@@ -12,6 +12,9 @@ use crate::wording::{Degree, Prompt, alternatives, amount, stated_of};
 /// Words for levels that give only an amount, such as `low` or `2`.
 const LADDER: [&str; 5] = ["not", "slightly", "somewhat", "quite", "very"];
 
+pub(super) const NO_STATEMENT: &str = "the levels give only amounts and the question names no \
+    quality, so all are always equally likely; describe each level";
+
 pub(super) struct Score {
     /// Each level's statements. There are none if the levels and the question say nothing.
     levels: Vec<Vec<String>>,
@@ -80,9 +83,7 @@ impl Score {
 
     pub fn show(&self) -> Value {
         if self.statements().is_empty() {
-            let note = "the levels give only amounts and the question names no quality, so all \
-                        are equally likely; describe each level";
-            return json!({"note": note});
+            return json!({"note": NO_STATEMENT});
         }
         json!({"levels": self.levels, "quality": self.quality})
     }

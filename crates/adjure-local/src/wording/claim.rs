@@ -63,7 +63,13 @@ fn positive(statement: &str) -> Option<String> {
     let later_verb =
         |word: &String| is_auxiliary(word) || word == "that" || stem_of_present(word).is_some();
     let more = |word: &String| ["and", "but", "yet", "longer", "only"].contains(&word.as_str());
-    let simple = subject.len() <= 4
+    // A text is spam or it is not, but a sender who is not plainly happy may not be unhappy.
+    let is_two_sided = with != &" contains " && with != &" mentions " && !with.contains("some");
+    let of_the_text = subject
+        .iter()
+        .any(|word| TEXTS.contains(&**word) || word == "it" || word == "this");
+    let simple = (of_the_text || !is_two_sided)
+        && subject.len() <= 4
         && !subject
             .iter()
             .any(|w| later_verb(w) || w.starts_with("some"))
@@ -288,6 +294,9 @@ has_attachment => This text has attachment.
 needs_human => This text needs human.
 should_escalate => This text should escalate.
 Is the review free of profanity? => !The review contains profanity.
+Is the sender not happy? => The sender is not happy.
+Can't the user log in? => The user can log in.
+Does the customer support team need to call? => The customer support team needs to call.
 Is this not spam? => !This text is spam.
 The user says the app is not working. => The user says the app is not working.
 Why is the sky blue? =>

@@ -128,7 +128,7 @@ fn verb_start(words: &[String]) -> usize {
     let acts = |i: usize| {
         let next = word(i + 1);
         let verb_follows = VERBS.contains(next) && !(next == "like" || next == "hate");
-        let head_follows = is_head(next) && is_verb(word(i + 2));
+        let head_follows = (is_head(next) || GROUPS.contains(next)) && is_verb(word(i + 2));
         let compound = TEXTS.contains(word(i)) && is_verb(next) && !WRITERS.contains(word(i - 1));
         VERBS.contains(word(i))
             || is_adverb(word(i))

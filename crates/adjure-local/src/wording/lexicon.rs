@@ -52,6 +52,9 @@ pub static WRITERS: Class = class!(
      patient tenant guest applicant candidate employee student assistant agent model human"
 );
 
+/// Nouns that end a compound such as `the support team`.
+pub static GROUPS: Class = class!("team desk department staff line service system");
+
 pub static ADJECTIVES: Class = class!(
     "able afraid angry bad benign biased blank brief broken busy calm clean clear complete correct \
      dead down due eligible empty fair fake false fine free friendly funny genuine good great grave \
@@ -88,10 +91,10 @@ pub static VERBS: Class = class!(
 pub static NOUN_VERBS: Class = class!(
     "address answer attack attempt blame block book call cause change charge check cite claim close \
      concern contact count cover crash demand display dispute end experience express feature file \
-     fit fix flag focus freeze handle harm help issue leak link list match name need offer open \
+     fit fix flag focus freeze handle harm help issue leak link list log match name need offer open \
      order page pass plan play point praise promise quote rate reference refund reply report \
      request reserve reset respond restart return review risk roll route run schedule search set \
-     share show sound start state stop support switch target track transfer turn update upgrade \
+     share show sign sound start state stop support switch target track transfer turn update upgrade \
      use wait work"
 );
 

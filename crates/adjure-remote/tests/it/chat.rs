@@ -74,13 +74,32 @@ async fn a_value_outside_the_schema_is_an_error() {
 #[tokio::test]
 async fn a_cut_off_or_filtered_completion_gives_no_values() {
     let ending = |reason: &str| {
-        let choice = json!({"message": {"content": "{\"angry\": tr"}, "finish_reason": reason});
+        let choice = json!({"message": {"content": "{\"angry\": true}"}, "finish_reason": reason});
         Canned::new(200, json!({"choices": [choice]}))
     };
     let error = outcome(CHAT, ending("length")).await.0.unwrap_err();
     assert!(error.to_string().contains("ran out of tokens"), "{error}");
+    let error = outcome(CHAT, ending("error")).await.0.unwrap_err();
+    assert!(error.to_string().contains("failed mid-answer"), "{error}");
     let reply = outcome(CHAT, ending("content_filter")).await.0.unwrap();
     assert_eq!(reply.answers["angry"], Answer::Refused);
+}
+
+#[tokio::test]
+async fn a_key_that_is_written_twice_is_an_error() {
+    let twice = r#"{"angry": true, "team": "billing", "rush": 1, "angry": false}"#;
+    let error = outcome(CHAT, Canned::completion(twice))
+        .await
+        .0
+        .unwrap_err();
+    assert!(error.to_string().contains("twice"), "{error}");
+}
+
+#[tokio::test]
+async fn an_error_inside_a_success_gives_its_cause() {
+    let body = json!({"error": {"message": "the model is still loading"}});
+    let error = outcome(CHAT, Canned::new(200, body)).await.0.unwrap_err();
+    assert!(error.to_string().contains("still loading"), "{error}");
 }
 
 #[tokio::test]

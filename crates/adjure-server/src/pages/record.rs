@@ -24,6 +24,8 @@ struct RecordPage {
     problem: Option<String>,
     /// The other reviewer who has it open.
     holder: Option<String>,
+    /// Who may answer it, if this reviewer may not.
+    assigned: Option<String>,
     record: Record,
     /// The input's fields. A bare text is one with no name.
     input: Vec<(String, String)>,
@@ -53,7 +55,9 @@ async fn page(
 ) -> Page {
     let record = record.for_reviewer();
     let decision = app.ledger().definition(&record.version).await?;
-    let holder = match record.is_open() {
+    let assigned = &decision.definition().review.reviewers;
+    let is_theirs = assigned.is_empty() || assigned.contains(&session.name);
+    let holder = match record.is_open() && is_theirs {
         true => app.ledger().claim(record.id, &session.name).await?,
         false => None,
     };
@@ -96,6 +100,7 @@ async fn page(
         ),
         problem,
         holder,
+        assigned: (record.is_open() && !is_theirs).then(|| assigned.join(", ")),
         note,
         record,
     };

@@ -173,8 +173,10 @@ pub(super) async fn review(
 /// How `caller` sees a record. Whoever could answer a blind review is not shown the model's
 /// answer, unless they say `reveal` and could get that answer by asking the model anyway.
 fn view(caller: &Caller, reveal: bool) -> Result<fn(Record) -> Record, ApiError> {
-    if reveal {
-        caller.require(Permission::Ask)?;
+    if reveal && !caller.may(Permission::Ask) {
+        let message =
+            "a key with the role `review` cannot reveal a blind review; leave out `reveal`";
+        return Err(ApiError::new(FaultKind::Forbidden, message));
     }
     Ok(if caller.may(Permission::Review) && !reveal {
         Record::for_reviewer

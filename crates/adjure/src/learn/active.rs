@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use adjure_core::text::{listed, quoted};
+use adjure_core::text::listed;
 use adjure_core::{Decision, Field, Kind, Model, ModelError, Question, Questions};
 use adjure_learn::{Recipe, Scorer};
 
@@ -143,9 +143,7 @@ impl Active {
 
 pub(crate) fn other_model(then: &str, now: &str) -> String {
     format!(
-        "learning was done with the model {} and this is {}, so nothing learned is used; {AGAIN}",
-        quoted(then),
-        quoted(now)
+        "learning was done with the model `{then}` and this is `{now}`, so nothing learned is used; {AGAIN}"
     )
 }
 

@@ -40,6 +40,8 @@ pub(crate) struct Learned {
     pub certificate: Result<Certificate, String>,
     /// The hash of the fairly drawn rows and their labels.
     pub sample: String,
+    /// Whether any labels were passed in. Unlike reviews, those are kept nowhere.
+    pub given: bool,
     /// What the report said of each action.
     pub misses: Vec<Miss>,
     pub history: History,
@@ -103,6 +105,10 @@ impl History {
             self.attempts.clear();
             self.old.append(&mut self.new);
         }
+    }
+
+    pub fn has(&self, key: RowKey) -> bool {
+        self.new.contains(&key) || self.old.contains(&key)
     }
 
     pub fn merge(mut self, mut other: Self) -> Self {

@@ -134,10 +134,25 @@ impl Decider {
         Ok(Some(Standing {
             id: active.id.clone(),
             stale: active.stale.clone(),
-            certificate: certificate.ok().cloned(),
+            certificate: certificate.ok().filter(|_| asked).cloned(),
             uncertified: certificate.err().filter(|_| asked).cloned(),
             drifted: watch.drift.has_drifted(),
         }))
+    }
+
+    /// How many of `inputs` were among the labels that were passed to [`learn`](Self::learn).
+    /// Figures that are measured on those are too good.
+    pub async fn count_learned(
+        &self,
+        inputs: impl IntoIterator<Item = &serde_json::Value>,
+    ) -> Result<usize, Error> {
+        let Some(active) = self.active().await?.filter(|active| active.is_used()) else {
+            return Ok(0);
+        };
+        let inputs = inputs.into_iter();
+        let inputs = inputs.filter_map(|input| self.decision().prepare(input.clone()).ok());
+        let known = inputs.filter(|input| active.file.history.has(super::row_key(input)));
+        Ok(known.count())
     }
 
     /// The decision's model, with what was learned answering the questions that match its own.
@@ -280,7 +295,8 @@ impl Decider {
 
         let mut watch = self.watch(active).await?;
         if let Some((familiarity, rank)) = ranked {
-            provenance.unfamiliar = self.meet(&mut watch, familiarity, rank).await?;
+            let strange = self.meet(&mut watch, familiarity, rank).await?;
+            provenance.unfamiliar = provenance.unfamiliar.take().or(strange);
         }
         provenance.certification = match (watch.certificate(active), score) {
             (Err(why), _) => Certification::Absent(why.clone()),

@@ -38,3 +38,7 @@ pub(crate) use pupil::Pupil;
 fn percent(share: f64) -> String {
     format!("{}%", (share * 1000.0).round() / 10.0)
 }
+
+fn row_key(input: &adjure_core::Input) -> adjure_learn::RowKey {
+    adjure_learn::RowKey::new(&adjure_core::text::plain(&input.state))
+}

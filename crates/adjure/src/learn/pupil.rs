@@ -55,6 +55,12 @@ impl Pupil {
         }
     }
 
+    /// Whether every question has a head, which needs no help from its wording.
+    pub(crate) fn has_heads(&self) -> bool {
+        let mut methods = self.active.recipes().map(|(_, recipe)| recipe.method());
+        self.active.stale.is_none() && methods.all(Method::has_head)
+    }
+
     /// The model that was calibrated and the one that answered, if a server has swapped them.
     pub(super) fn replaced(&self) -> Option<(&str, &str)> {
         let then = self.active.file.reported_model.as_deref()?;

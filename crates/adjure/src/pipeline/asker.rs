@@ -18,6 +18,8 @@ const MAX_AHEAD_TOKENS: usize = 16_000;
 pub(crate) struct Asker {
     pub model: Arc<dyn Model>,
     ahead: Option<Ahead>,
+    /// The questions that the model can make nothing of: the route of each, and why.
+    unusable: Arc<[(Option<String>, String)]>,
 }
 
 /// One request for the route and the questions of every route that the model can fill.
@@ -66,7 +68,19 @@ impl Heard {
 
 impl Asker {
     pub fn new(decision: &Decision, model: Arc<dyn Model>) -> Self {
-        let mut asker = Self { model, ahead: None };
+        let routes = decision.definition().routes.keys().cloned().map(Some);
+        let unusable = routes.chain([None]).filter_map(|route| {
+            let mut questions = decision.asked(route.as_deref()).iter();
+            Some((
+                route,
+                questions.find_map(|(id, question)| model.unusable(id, question))?,
+            ))
+        });
+        let mut asker = Self {
+            unusable: unusable.collect(),
+            model,
+            ahead: None,
+        };
         asker.ahead = asker.plan_ahead(decision);
         asker
     }
@@ -95,6 +109,16 @@ impl Asker {
             waste: tokens - sizes.into_iter().min().unwrap_or_default(),
             tokens,
         })
+    }
+
+    /// Why one of the answers on `route` says nothing, if one does.
+    pub fn unusable(&self, route: Option<&str>) -> Option<String> {
+        let on_route =
+            |(own, _): &&(Option<String>, String)| own.is_none() || own.as_deref() == route;
+        self.unusable
+            .iter()
+            .find(on_route)
+            .map(|(_, why)| why.clone())
     }
 
     pub fn can_fill(&self, questions: &Questions) -> bool {

@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::Decider;
 use super::asker::{Asker, Heard};
 use crate::Error;
+use crate::learn::Pupil;
 
 /// Everything about a decision up to the gate. Nothing of it is stored.
 #[derive(Clone, Debug)]
@@ -206,6 +207,9 @@ impl Decider {
                 .unwrap_or_else(|| asker.model.name().into()),
             endpoint: asker.model.endpoint().into(),
             handoff,
+            unfamiliar: asker
+                .unusable(route)
+                .filter(|_| !heard.pupil.as_ref().is_some_and(Pupil::has_heads)),
             ..Provenance::default()
         };
         Ok(Assessment {

@@ -140,7 +140,7 @@ impl Decider {
     ///
     /// # Errors
     ///
-    /// As [`decide`](Self::decide), and when the key was used for another input.
+    /// As [`decide`](Self::decide), and when there is no ledger or the key was used for another input.
     pub async fn decide_once(&self, input: impl Into<Value>, key: &str) -> Result<Record, Error> {
         let input = self.decision.prepare(input.into())?;
         let kept = input.kept.clone();

@@ -20,9 +20,7 @@ impl Decider {
     }
 
     pub(super) async fn stored(&self, key: &str) -> Result<Option<Record>, Error> {
-        let Some(ledger) = &self.ledger else {
-            return Ok(None);
-        };
+        let ledger = self.ledger.as_ref().ok_or(Error::NoLedger)?;
         Ok(ledger.by_key(self.decision.name(), key).await?)
     }
 
@@ -42,7 +40,7 @@ impl Decider {
 #[cfg(not(feature = "ledger"))]
 impl Decider {
     pub(super) async fn stored(&self, _: &str) -> Result<Option<Record>, Error> {
-        Ok(None)
+        Err(Error::NoLedger)
     }
 
     pub(super) async fn store(&self, record: Record, _: Option<&str>) -> Result<Record, Error> {

@@ -179,7 +179,7 @@ impl Webhooks {
                     continue;
                 };
                 match retry {
-                    Some(retry_in) => tracing::info!(id, cause, ?retry_in, "a webhook failed"),
+                    Some(retry_in) => tracing::warn!(id, cause, ?retry_in, "a webhook failed"),
                     None => tracing::error!(id, cause, "a webhook was given up"),
                 }
                 tally.problem = Some(cause);

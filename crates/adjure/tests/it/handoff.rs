@@ -138,6 +138,19 @@ async fn an_unsure_route_is_picked_again_and_its_answers_are_marked_unchecked() 
 }
 
 #[tokio::test]
+async fn a_route_with_no_questions_that_is_picked_again_still_meets_the_bar() {
+    let bare = desk(&DEFAULT)
+        .replace(r#", questions = ["urgency"]"#, "")
+        .replace("questions.urgency", "# questions.urgency");
+    let record = run(&bare, first(0.58, 0.88)).await.result.unwrap();
+    assert_eq!(record.review, Some(ReviewReason::MissingConfidence));
+    assert_eq!(
+        (record.proposed, record.action),
+        (Some(json!("sort")), None)
+    );
+}
+
+#[tokio::test]
 async fn without_a_second_model_such_routes_never_proceed() {
     let no_bar = DESK.replace("min_confidence = 0.3, ", "");
     for (sort, review) in [

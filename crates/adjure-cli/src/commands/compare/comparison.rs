@@ -27,6 +27,8 @@ pub struct Summary {
     pub letter: char,
     pub file: String,
     pub model: String,
+    /// The id of the `.learned` file that it used.
+    pub learned: Option<String>,
     /// Rows that got no answers.
     pub failed: usize,
     /// The share that its gate acts on.
@@ -227,6 +229,10 @@ fn summary(variant: &Variant, index: usize, rows: &[Row]) -> Summary {
         letter: variant.letter,
         file: variant.file.clone(),
         model: variant.decider.model().name().into(),
+        learned: variant
+            .trials
+            .iter()
+            .find_map(|trial| trial.learned.clone()),
         failed: variant
             .trials
             .iter()

@@ -67,7 +67,7 @@ fn overview(comparison: &Comparison) -> String {
         let mut row = vec![
             paint(BOLD, variant.letter),
             clip(&variant.file, 60),
-            clip(&variant.model, 60),
+            clip(&variant.model, 60) + variant.learned.as_ref().map_or("", |_| ", learned"),
             figure(variant.automated, true),
         ];
         row.extend(judged.then(|| figure(variant.error, true)));

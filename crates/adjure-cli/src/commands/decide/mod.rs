@@ -151,7 +151,7 @@ fn input(args: &Args, decision: &Decision) -> Result<Value> {
     let argument = args.text.as_deref().unwrap_or_default();
     if crate::table::is_table(Path::new(argument)) {
         return Err(Error::bad_input(format!(
-            "{} is a file; put `--input` before it to decide its rows",
+            "{} names a file; put `--input` before it to decide its rows, or give such a text on standard input",
             quoted(argument)
         )));
     }

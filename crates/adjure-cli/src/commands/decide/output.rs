@@ -66,6 +66,14 @@ impl<'a> Output<'a> {
             (_, Some(path)) => Some(Format::of(path)?),
             (_, None) => (!listed && !records).then_some(Format::Csv),
         };
+        if let Some(path) =
+            path.filter(|path| Format::of(path).is_ok_and(|named| Some(named) != format))
+        {
+            let path = path.display();
+            return Err(Error::bad_input(format!(
+                "`--format` is not that of `{path}`; leave it out"
+            )));
+        }
         let mut output = Self {
             decision,
             listing: listed.then(|| Listing::new(decision, !args.dry_run)),

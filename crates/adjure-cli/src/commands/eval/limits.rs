@@ -24,8 +24,8 @@ impl Limits {
     pub fn missed(&self, findings: &Findings) -> Result<Vec<String>> {
         let mut missed = Vec::new();
         let mut miss = |what: &str, found: f64, side: &str, limit: Probability| {
-            let (found, limit) = apart(found, limit.get());
-            missed.push(format!("{what} is {found}, {side} {limit}"));
+            let (found, limit) = apart(100.0 * found, 100.0 * limit.get());
+            missed.push(format!("{what} is {found}%, {side} {limit}%"));
         };
         let mut named = self
             .min_accuracy

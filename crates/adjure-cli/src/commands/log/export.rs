@@ -42,9 +42,12 @@ const COLUMNS: [&str; 18] = [
   adjure log export > decisions.jsonl
   adjure log export --decision triage --since 30d --output triage.csv")]
 pub struct Args {
-    /// Write to a .jsonl, .json, .csv or .tsv file in place of standard output
+    /// Write to a new .jsonl, .json, .csv, .tsv or .xlsx file in place of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Replace the output if it exists
+    #[arg(long)]
+    replace: bool,
     /// The format [default: by the output's name, or jsonl]
     #[arg(long)]
     format: Option<Style>,
@@ -64,6 +67,13 @@ impl Args {
         let path = self.output.as_deref().filter(|path| !is_stdin(path));
         if let Some(path) = path {
             refuse_overwrite(path, [Path::new(&log.ledger.ledger)])?;
+            // After a purge, an earlier export is the only copy of its records.
+            if path.is_file() && !self.replace {
+                let path = path.display();
+                return Err(Error::bad_input(format!(
+                    "`{path}` exists; name another file, or add `--replace`"
+                )));
+            }
         }
         let format = match (self.format, path) {
             (Some(Style::Csv), _) => Format::Csv,

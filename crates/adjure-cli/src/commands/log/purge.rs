@@ -38,6 +38,11 @@ pub struct Args {
 
 impl Args {
     pub(super) async fn run(&self, log: &super::Args, ledger: &Ledger) -> Result<()> {
+        if self.older_than > Some(Timestamp::now()) {
+            return Err(Error::bad_input(
+                "`--older-than` is in the future, and would delete every record; for that, give `1s`",
+            ));
+        }
         let mut ids = Vec::new();
         for typed in &self.ids {
             ids.push(ledger.find(typed).await?.id);

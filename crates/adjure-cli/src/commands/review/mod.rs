@@ -25,7 +25,7 @@ use crate::terminal::{BOLD, DIM, WARN, paint, safe, say_json};
 pub struct Args {
     #[command(subcommand)]
     command: Command,
-    /// Your name in the record [default: your login name]
+    /// Your name in the record [default: $USER]
     #[arg(long, global = true, env = "ADJURE_REVIEWER", value_name = "NAME")]
     reviewer: Option<String>,
     #[command(flatten)]

@@ -61,15 +61,23 @@ impl Decider {
     ///
     /// # Errors
     ///
-    /// When there are no labels, a label does not suit its question, the model or the ledger
-    /// fails, or the file cannot be written. The old file is then left as it was.
+    /// When there are no labels, or none are passed in although some were last time, a label does
+    /// not suit its question, the model or the ledger fails, or the file cannot be written. The old
+    /// file is then left as it was.
     pub async fn learn(
         &self,
         labels: impl IntoIterator<Item = Label>,
         progress: impl Fn(Progress) + Sync,
     ) -> Result<Report, Error> {
         let (mut history, mut counts) = (self.history().await?, RowCounts::default());
-        let labels = labels.into_iter().collect();
+        let labels: Vec<_> = labels.into_iter().collect();
+        let earlier = self.active().await.ok().flatten();
+        if labels.is_empty() && earlier.is_some_and(|earlier| earlier.file.given) {
+            let problem = "the `.learned` file rests on labels that are not in the ledger and would \
+                           be forgotten; give their file again with `--labels`, or delete the \
+                           `.learned` file";
+            return Err(Error::Labels(problem.into()));
+        }
         let rows = self.gather(labels, &mut history, &mut counts).await?;
         counts.distinct = rows.len();
         counts.fair = rows.iter().filter(|row| row.may_certify()).count();
@@ -208,6 +216,7 @@ impl Run<'_> {
             policy: file::policy(decision),
             certificate,
             sample: file::hash(&sample),
+            given: self.counts.given > 0,
             misses: Vec::new(),
             history: self.history.clone(),
             questions: questions.collect(),

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use adjure_core::text::plain;
 use adjure_core::{Decision, Input, QuestionType, Queued, ROUTE, Record, Values, Verdict};
 use adjure_learn::RowKey;
 use jiff::Timestamp;
@@ -199,7 +198,7 @@ fn row(decision: &Decision, input: Input, mut values: Values) -> Row {
     values.sort_keys();
     let complete = decision.complete(&values, &Values::new()).ok();
     Row {
-        key: RowKey::new(&plain(&input.state)),
+        key: crate::learn::row_key(&input),
         truth: complete.and_then(|values| decision.action_for(&input.kept, &values).ok()),
         fair: false,
         input,
