@@ -113,7 +113,8 @@ class Product:
     def serve(self, *arguments: Any) -> Iterator[Server]:
         with tempfile.TemporaryDirectory(dir=self.work) as folder:
             log = Path(folder) / "log"
-            command = [self.binaries / "adjure", "serve", "--listen", "127.0.0.1:0", *arguments]
+            command: list[Any] = [self.binaries / "adjure", "serve", "--listen", "127.0.0.1:0"]
+            command += arguments
             with log.open("w") as file, subprocess.Popen(command, cwd=folder, stderr=file) as child:
                 try:
                     yield Server(child, log)

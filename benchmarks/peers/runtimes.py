@@ -36,7 +36,7 @@ class Engine:
     """The `engine_worker` example, which times itself and ends when its input closes."""
 
     def __init__(self, binaries: Path, kind: str, folder: Path, precision: str = "int8") -> None:
-        command = [binaries / "examples/engine_worker", kind, precision, folder]
+        command: list[Any] = [binaries / "examples/engine_worker", kind, precision, folder]
         self.process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         )

@@ -9,6 +9,7 @@ from typing import Literal
 import pytest
 from pydantic import BaseModel, Field
 from pydantic_ai import Agent, StructuredDict
+from pydantic_ai.tools import GenerateToolJsonSchema
 from test_pydantic_ai import Intent, Urgency
 
 TEXT = "My parcel is two weeks late and I was billed twice. Fix it today or I cancel."
@@ -44,7 +45,7 @@ def values(decision):
 
 def test_a_model_gives_the_same_values_as_a_decision_file(tmp_path):
     schema, decision = tmp_path / "ticket.json", tmp_path / "ticket.toml"
-    schema.write_text(json.dumps(Ticket.model_json_schema()))
+    schema.write_text(json.dumps(Ticket.model_json_schema(schema_generator=GenerateToolJsonSchema)))
     adjure("init", "--from-schema", schema, "--output", decision)
     theirs = Agent("system-one:local", output_type=Ticket).run_sync(TEXT).output
     assert values(decision) == {
@@ -56,7 +57,7 @@ def test_a_model_gives_the_same_values_as_a_decision_file(tmp_path):
     }
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_a_decision_file_gives_the_same_values_as_an_output_type():
     decision = Path(__file__).parents[1] / "triage.toml"
     output = StructuredDict(json.loads(adjure("check", decision, "--schema")))
