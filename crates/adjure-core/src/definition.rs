@@ -1,14 +1,11 @@
 //! A decision as written: the keys of the decision file, not yet checked against each other.
 
-use std::str::FromStr;
-
 use indexmap::IndexMap;
-use jiff::{SignedDuration, Span, SpanRelativeTo};
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::Value;
 
-use crate::text::{quoted, words};
-use crate::{Bar, Content, Probability};
+use crate::text::words;
+use crate::{Bar, Content, ModelSpec, Probability, Timeout};
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -288,98 +285,6 @@ impl HandoffDef {
     /// The causes that apply when `on` is not given.
     pub fn default_causes() -> Vec<HandoffCause> {
         vec![HandoffCause::Unfillable, HandoffCause::UnsureRoute]
-    }
-}
-
-/// A model's name, and for a remote one where it is. It never holds a key.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(remote = "Self", deny_unknown_fields)]
-pub struct ModelSpec {
-    /// Such as `local` or `system-one:nimble`.
-    pub name: String,
-    /// The server, in place of the one that the standard variables name.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub base_url: Option<String>,
-    /// The variable that holds the key. A `base_url` given here gets no other key.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub api_key_env: Option<String>,
-}
-
-impl Default for ModelSpec {
-    fn default() -> Self {
-        "local".into()
-    }
-}
-
-impl From<&str> for ModelSpec {
-    fn from(name: &str) -> Self {
-        Self {
-            name: name.into(),
-            base_url: None,
-            api_key_env: None,
-        }
-    }
-}
-
-impl Serialize for ModelSpec {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match (&self.base_url, &self.api_key_env) {
-            (None, None) => self.name.serialize(serializer),
-            _ => Self::serialize(self, serializer),
-        }
-    }
-}
-
-impl<'de> Deserialize<'de> for ModelSpec {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match Value::deserialize(deserializer)? {
-            Value::String(name) => Ok(name.as_str().into()),
-            table @ Value::Object(_) => Self::deserialize(table).map_err(de::Error::custom),
-            _ => Err(de::Error::custom(
-                "a model is a name, or a table of `name`, `base_url` and `api_key_env`",
-            )),
-        }
-    }
-}
-
-/// A positive length of time, written like `90s`, `24h` or `7d`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub struct Timeout(SignedDuration);
-
-impl Timeout {
-    /// The length of time.
-    pub fn get(self) -> SignedDuration {
-        self.0
-    }
-}
-
-impl FromStr for Timeout {
-    type Err = crate::DefinitionError;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let span = text.trim().parse::<Span>();
-        match span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours())) {
-            Ok(duration) if duration.is_positive() => Ok(Self(duration)),
-            _ => {
-                let advice = "is not a length of time; write it like `90s`, `24h` or `7d`";
-                Err(Self::Err::new(&[], format!("{} {advice}", quoted(text))))
-            }
-        }
-    }
-}
-
-impl TryFrom<String> for Timeout {
-    type Error = crate::DefinitionError;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        text.parse()
-    }
-}
-
-impl From<Timeout> for String {
-    fn from(timeout: Timeout) -> String {
-        format!("{:#}", timeout.0)
     }
 }
 

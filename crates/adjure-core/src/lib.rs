@@ -23,6 +23,7 @@ mod input;
 mod instructions;
 mod mask;
 mod model;
+mod model_spec;
 mod probability;
 mod proposal;
 mod question;
@@ -33,13 +34,13 @@ mod review;
 mod rules;
 mod schema;
 pub mod text;
+mod timeout;
 
 pub use answer::{Answer, AnswerError, Answers, Estimate};
 pub use decision::{Certification, Decision, Provenance, ROUTE};
 pub use definition::{
-    ConfidenceSource, Definition, GateDef, HandoffCause, HandoffDef, InputDef, MaskDef, ModelSpec,
-    OnTimeout, OnUncertain, QuestionDef, QuestionType, ReviewDef, RouteDef, RoutingDef, RuleDef,
-    Timeout,
+    ConfidenceSource, Definition, GateDef, HandoffCause, HandoffDef, InputDef, MaskDef, OnTimeout,
+    OnUncertain, QuestionDef, QuestionType, ReviewDef, RouteDef, RoutingDef, RuleDef,
 };
 pub use distribution::{Distribution, escalate, level, verdict};
 pub use error::DefinitionError;
@@ -48,6 +49,7 @@ pub use file::Format;
 pub use given::ValueError;
 pub use input::{Input, InputError, is_blank};
 pub use model::{Abilities, Model, ModelError, Reply, Request, Usage};
+pub use model_spec::ModelSpec;
 pub use probability::{Bar, Confidence, OutOfRange, Probability};
 pub use proposal::{Proposal, RoutePick};
 pub use question::{Content, Kind, MAX_OUTCOMES, Question, QuestionError, Questions};
@@ -60,3 +62,4 @@ pub use record::{
 pub use review::{Review, ReviewError};
 pub use rules::RuleError;
 pub use schema::Schema;
+pub use timeout::Timeout;

@@ -16,10 +16,7 @@ const NEIGHBOURS: usize = 3;
 
 /// Ranks under these are unfamiliar: as a rule, and while the inputs have drifted.
 const USUAL_CUT: f64 = 0.01;
-const DRIFTED_CUT: f64 = 0.05;
-/// While they have, a certificate covers only this much of its doubt. New kinds of input that look
-/// familiar mostly get weak answers.
-const DRIFTED_DOUBT: f64 = 0.6;
+const DRIFTED_CUT: f64 = 0.02;
 /// Drift is a surplus of inputs with a rank under this.
 const FRINGE: f64 = 0.08;
 /// An input's weight in the recent ones falls by 1/e over this many.
@@ -118,10 +115,13 @@ impl Drift {
         if self.drifted { DRIFTED_CUT } else { USUAL_CUT }
     }
 
-    /// The score that is needed now, under a certificate with this threshold.
-    pub fn threshold(&self, certified: f64) -> f64 {
+    /// The score that is needed now, under a certificate with this threshold for `max_error`.
+    ///
+    /// A low threshold is proven by the many sure answers above it. New kinds of input mostly get
+    /// weak answers, so under drift each answer must come close to the bound by itself.
+    pub fn threshold(&self, certified: f64, max_error: f64) -> f64 {
         match self.drifted {
-            true => 1.0 - DRIFTED_DOUBT * (1.0 - certified),
+            true => 1.0 - ((1.0 - certified) / 2.0).min(2.0 * max_error),
             false => certified,
         }
     }

@@ -43,15 +43,15 @@ impl<'a> Asking<'a> {
     }
 
     pub async fn answer(mut self, text: String, plans: Plans) -> Result<(Reply, Features)> {
-        let (parts, watcher) = (self.parts, self.model.watcher());
+        let parts = self.parts;
         let compares = plans.values().any(|plan| !plan.passages().is_empty());
         let encoder = async {
             match compares {
-                true => Ok(parts.encoder.load(watcher).await?.0),
-                false => parts.encoder.tokens(watcher).await,
+                true => Ok(parts.encoder.load().await?.0),
+                false => parts.encoder.tokens().await,
             }
         };
-        let ((tokens, _), vocabulary) = tokio::try_join!(parts.entailer.load(watcher), encoder)?;
+        let ((tokens, _), vocabulary) = tokio::try_join!(parts.entailer.load(), encoder)?;
         let reads_any_language =
             tokens.is_multilingual() && (!compares || vocabulary.is_multilingual());
         let foreign = |what, text: &str| match reads_any_language {
@@ -74,7 +74,7 @@ impl<'a> Asking<'a> {
 
     /// Runs the models for every question.
     pub async fn gather(&mut self, text: String, plans: &Plans) -> Result<Vec<Evidence>> {
-        let tokens = self.parts.entailer.tokens(self.model.watcher()).await?;
+        let tokens = self.parts.entailer.tokens().await?;
         let ids = encode(tokens, vec![text.clone()]).await?.remove(0);
         let least: usize = plans.values().map(Plan::fewest_statements).sum();
         method::check_tokens(ids.len() * least, self.model.max_tokens)?;
@@ -96,7 +96,7 @@ impl<'a> Asking<'a> {
 
     /// Why the sentence encoder cannot read `text`.
     pub async fn unreadable(&self, text: &str) -> Result<Option<String>> {
-        let tokens = self.parts.encoder.tokens(self.model.watcher()).await?;
+        let tokens = self.parts.encoder.tokens().await?;
         match tokens.is_multilingual() {
             true => Ok(None),
             false => language::foreign("text", text, tokens),
@@ -105,12 +105,12 @@ impl<'a> Asking<'a> {
 
     /// One vector a text. The limit on tokens applies to each alone.
     pub async fn vectors(&self, texts: Vec<String>) -> Result<Vec<Vec<f32>>> {
-        let (_, encoder) = self.parts.encoder.load(self.model.watcher()).await?;
+        let (_, encoder) = self.parts.encoder.load().await?;
         encoder.vectors(self.covers(texts).await?).await
     }
 
     async fn covers(&self, texts: Vec<String>) -> Result<Vec<Vec<Sequence>>> {
-        let (tokens, encoder) = self.parts.encoder.load(self.model.watcher()).await?;
+        let (tokens, encoder) = self.parts.encoder.load().await?;
         let cover = |ids: Vec<u32>| {
             method::check_tokens(ids.len(), self.model.max_tokens)?;
             Ok(encoder.cover(tokens, &ids))
@@ -120,7 +120,7 @@ impl<'a> Asking<'a> {
     }
 
     async fn passages(&mut self, texts: &[String]) -> Result<Vec<Arc<Passage>>> {
-        let (_, encoder) = self.parts.encoder.load(self.model.watcher()).await?;
+        let (_, encoder) = self.parts.encoder.load().await?;
         if let Some(passages) = encoder.kept(texts) {
             self.spend(passages.iter().map(|passage| passage.tokens).sum())?;
             return Ok(passages);
@@ -140,7 +140,7 @@ impl<'a> Asking<'a> {
         let cover = self.covers(vec![text]).await?.remove(0);
         self.spend(queue::tokens(&cover))?;
         let passages = self.passages(&texts).await?;
-        let (_, encoder) = self.parts.encoder.load(self.model.watcher()).await?;
+        let (_, encoder) = self.parts.encoder.load().await?;
         let vectors = queue::run(encoder.clone(), cover).await?;
         let mut cosines = passages.iter().map(|passage| {
             let cosines = vectors.iter().map(|vector| dot(vector, &passage.vector));
@@ -154,7 +154,7 @@ impl<'a> Asking<'a> {
 
     /// Puts each question's statements to the entailment model, with each window of the text.
     async fn check(&mut self, ids: &[u32], plans: &Plans, evidence: &mut [Evidence]) -> Result<()> {
-        let (tokens, entailer) = self.parts.entailer.load(self.model.watcher()).await?;
+        let (tokens, entailer) = self.parts.entailer.load().await?;
         let mut sequences = Vec::new();
         let mut unmeasured = Vec::new();
         for (i, ((id, plan), evidence)) in plans.iter().zip(&mut *evidence).enumerate() {

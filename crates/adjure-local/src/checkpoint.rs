@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use adjure_engine::Precision;
 use tokio::sync::OnceCell;
 
-use crate::hub::{Role, Source, Watcher};
+use crate::hub::{Role, Source};
 use crate::tokens::Tokens;
 use crate::{Result, blocking};
 
@@ -45,28 +45,28 @@ impl<W: Weights> Lazy<W> {
         }))
     }
 
-    pub async fn fetch(&self, watcher: Option<&Watcher>) -> Result<&PathBuf> {
-        let fetch = || self.source.fetch_all(W::ROLE, watcher);
+    pub async fn fetch(&self) -> Result<&PathBuf> {
+        let fetch = || self.source.fetch_all(W::ROLE);
         self.folder.get_or_try_init(fetch).await
     }
 
     /// The tokenizer alone, which does not need the weights to be fetched.
-    pub async fn tokens(&self, watcher: Option<&Watcher>) -> Result<&Arc<Tokens>> {
+    pub async fn tokens(&self) -> Result<&Arc<Tokens>> {
         let load = || async {
             let [_, file, _] = W::ROLE.files();
-            let path = self.source.fetch(file, watcher).await?.join(file);
+            let path = self.source.fetch(file).await?.join(file);
             blocking(move || Tokens::load(&path).map(Arc::new)).await
         };
         self.tokens.get_or_try_init(load).await
     }
 
     /// The tokenizer and the weights, which load side by side.
-    pub async fn load(&self, watcher: Option<&Watcher>) -> Result<(&Arc<Tokens>, &Arc<W>)> {
-        let folder = self.fetch(watcher).await?;
+    pub async fn load(&self) -> Result<(&Arc<Tokens>, &Arc<W>)> {
+        let folder = self.fetch().await?;
         let weights = self.weights.get_or_try_init(|| {
             let (folder, precision) = (folder.clone(), self.precision);
             blocking(move || W::load(&folder, precision).map(Arc::new))
         });
-        tokio::try_join!(self.tokens(watcher), weights)
+        tokio::try_join!(self.tokens(), weights)
     }
 }

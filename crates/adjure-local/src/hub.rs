@@ -3,16 +3,13 @@
 use std::fmt;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use adjure_core::ModelError;
 use adjure_core::text::quoted;
-use hf_hub::progress::{DownloadEvent, ProgressEvent, ProgressHandler};
-use hf_hub::{HFClient, HFError};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
+use crate::download::download;
 use crate::{Result, laya};
 
 pub(crate) const CONFIG: &str = "config.json";
@@ -98,21 +95,6 @@ pub struct Checkpoint {
     /// The size of those files.
     pub bytes: u64,
 }
-
-/// How far the download of one file has come.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Download {
-    /// The checkpoint's hub id.
-    pub model: String,
-    /// The file's name.
-    pub file: String,
-    /// Bytes received.
-    pub done: u64,
-    /// Bytes in all.
-    pub total: u64,
-}
-
-pub(crate) type Watcher = Arc<dyn Fn(&Download) + Send + Sync>;
 
 /// The place that a checkpoint is read from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -221,24 +203,24 @@ impl Source {
     }
 
     /// Fetches only the configuration, so that an unsupported checkpoint costs no long download.
-    pub async fn role(&self, watcher: Option<&Watcher>) -> Result<Role> {
+    pub async fn role(&self) -> Result<Role> {
         if self.holding(laya::SETTINGS).is_some() {
             return Ok(Role::Laya);
         }
         let error = match self
-            .fetch(CONFIG, watcher)
+            .fetch(CONFIG)
             .await
             .and_then(|folder| Role::of(&folder))
         {
             Ok(role) => return Ok(role),
             Err(error) => error,
         };
-        let settings = self.fetch_if_there(laya::SETTINGS, watcher).await;
+        let settings = self.fetch_if_there(laya::SETTINGS).await;
         settings.ok().flatten().map(|_| Role::Laya).ok_or(error)
     }
 
     /// Fetches whatever is missing, and gives the folder.
-    pub async fn fetch_all(&self, role: Role, watcher: Option<&Watcher>) -> Result<PathBuf> {
+    pub async fn fetch_all(&self, role: Role) -> Result<PathBuf> {
         let [config, tokenizer, _] = role.files();
         let others = laya::OTHER_FILES.into_iter().filter(|_| role == Role::Laya);
         for file in [config, tokenizer]
@@ -246,20 +228,20 @@ impl Source {
             .chain(others)
             .collect::<Vec<_>>()
         {
-            self.fetch(file, watcher).await?;
+            self.fetch(file).await?;
         }
         // The weights come last, so that having them means that the optional files were tried.
         if role == Role::SentenceEncoder && self.holding(WEIGHTS).is_none() {
             for file in POOLING {
-                self.fetch_if_there(file, watcher).await?;
+                self.fetch_if_there(file).await?;
             }
         }
-        self.fetch(WEIGHTS, watcher).await
+        self.fetch(WEIGHTS).await
     }
 
     /// Fetches one file unless it is here already, and gives the folder.
-    pub async fn fetch(&self, file: &str, watcher: Option<&Watcher>) -> Result<PathBuf> {
-        self.fetch_if_there(file, watcher).await?.ok_or_else(|| {
+    pub async fn fetch(&self, file: &str) -> Result<PathBuf> {
+        self.fetch_if_there(file).await?.ok_or_else(|| {
             ModelError::Setup(format!(
                 "`{}` has no `{file}`; a checkpoint needs its configuration, its tokenizer and `{WEIGHTS}`",
                 self.describe(None).id
@@ -267,69 +249,13 @@ impl Source {
         })
     }
 
-    pub async fn fetch_if_there(
-        &self,
-        file: &str,
-        watcher: Option<&Watcher>,
-    ) -> Result<Option<PathBuf>> {
+    pub async fn fetch_if_there(&self, file: &str) -> Result<Option<PathBuf>> {
         let (Self::Hub { id, .. }, None) = (self, self.holding(file)) else {
             return Ok(self.holding(file));
         };
-        let offline = std::env::var("HF_HUB_OFFLINE").unwrap_or_default();
-        if ["1", "on", "yes", "true"].contains(&offline.to_lowercase().as_str()) {
-            return Err(ModelError::Setup(format!(
-                "`{file}` of `{id}` is not in the cache and `HF_HUB_OFFLINE` is set; \
-                 unset it and run `adjure models pull`"
-            )));
-        }
-        let reporter = Arc::new(Reporter {
-            watcher: watcher.cloned(),
-            model: id.clone(),
-            file: file.into(),
-            total: AtomicU64::new(0),
-        });
-        let download = async {
-            let (owner, name) = hf_hub::split_id(id);
-            let repo = HFClient::new()?.model(owner, name);
-            let request = repo.download_file().filename(file);
-            let request = request.maybe_revision(self.describe(None).revision);
-            request.progress(reporter.clone()).send().await
-        };
-        // Boxed, or this rare step would set the size of every request's future.
-        match Box::pin(download).await {
-            Ok(_) => {
-                reporter.report(u64::MAX);
-                Ok(self.holding(file))
-            }
-            Err(HFError::EntryNotFound { .. }) if file != CONFIG => Ok(None),
-            Err(error) => Err(failed_download(id, file, &error)),
-        }
+        let found = download(id, self.describe(None).revision, file).await?;
+        Ok(self.holding(file).filter(|_| found))
     }
-}
-
-fn failed_download(id: &str, file: &str, error: &HFError) -> ModelError {
-    ModelError::Setup(match error {
-        HFError::EntryNotFound { .. }
-        | HFError::RepoNotFound { .. }
-        | HFError::RevisionNotFound { .. }
-        | HFError::AuthRequired { .. }
-        | HFError::Forbidden { .. } => format!(
-            "there is no folder `{id}`, and the hub does not offer that model or revision; \
-             check the name, or set `HF_TOKEN` for a private model"
-        ),
-        HFError::Io(error) => format!(
-            "cannot save `{file}` of `{id}` in `{}`: {error}; make room, or point `HF_HOME` at \
-             another folder",
-            hf_hub::resolve_cache_dir().display()
-        ),
-        HFError::CacheLockTimeout { .. } => {
-            format!("another process is downloading `{file}` of `{id}`; try again when it is done")
-        }
-        _ => format!(
-            "the download of `{file}` of `{id}` failed or was cut off ({error}); check the \
-             network and run `adjure models pull`"
-        ),
-    })
 }
 
 pub(crate) fn unusable(error: adjure_engine::Error) -> ModelError {
@@ -341,45 +267,4 @@ pub(crate) fn unreadable(path: &Path, error: impl fmt::Display) -> ModelError {
         "cannot read `{}` ({error}); delete it and fetch it again",
         path.display()
     ))
-}
-
-struct Reporter {
-    watcher: Option<Watcher>,
-    model: String,
-    file: String,
-    total: AtomicU64,
-}
-
-impl Reporter {
-    fn report(&self, done: u64) {
-        let total = self.total.load(Ordering::Relaxed);
-        // The end is reported once, when the file is in place.
-        if let Some(watcher) = &self.watcher
-            && (done < total || done == u64::MAX)
-        {
-            watcher(&Download {
-                model: self.model.clone(),
-                file: self.file.clone(),
-                done: done.min(total),
-                total,
-            });
-        }
-    }
-}
-
-impl ProgressHandler for Reporter {
-    fn on_progress(&self, event: &ProgressEvent) {
-        match event {
-            ProgressEvent::Download(DownloadEvent::Start { total_bytes, .. }) => {
-                self.total.store(*total_bytes, Ordering::Relaxed);
-            }
-            ProgressEvent::Download(DownloadEvent::Progress { files }) => {
-                files.iter().for_each(|f| self.report(f.bytes_completed));
-            }
-            ProgressEvent::Download(DownloadEvent::AggregateProgress {
-                bytes_completed, ..
-            }) => self.report(*bytes_completed),
-            _ => {}
-        }
-    }
 }

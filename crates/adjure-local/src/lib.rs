@@ -23,6 +23,7 @@ mod asking;
 #[doc(hidden)]
 pub mod calibration;
 mod checkpoint;
+mod download;
 mod encoder;
 mod entailer;
 mod hub;
@@ -39,9 +40,10 @@ mod wording;
 
 pub use adjure_engine::Precision;
 pub use asking::Features;
-pub use hub::{Checkpoint, Download, Role};
+pub use download::{Download, on_download};
+pub use hub::{Checkpoint, Role};
 pub use method::passages;
-pub use model::{DEFAULT_MAX_TOKENS, LocalModel, on_download};
+pub use model::{DEFAULT_MAX_TOKENS, LocalModel};
 pub use render::render;
 
 type Result<T, E = adjure_core::ModelError> = std::result::Result<T, E>;

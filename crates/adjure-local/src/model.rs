@@ -16,17 +16,10 @@ use crate::asking::{Asking, Features};
 use crate::checkpoint::Lazy;
 use crate::encoder::{ENCODERS, Encoder};
 use crate::entailer::{ENTAILERS, Entailer};
-use crate::hub::{Checkpoint, Download, Role, Source, Watcher};
+use crate::hub::{Checkpoint, Role, Source};
 use crate::laya::{self, LAYAS, Laya};
 use crate::queue::{CONCURRENCY, Door};
 use crate::{Result, method, render};
-
-static WATCHER: std::sync::OnceLock<Watcher> = std::sync::OnceLock::new();
-
-/// Calls `watcher` as any model of this process downloads files. Only the first one given counts.
-pub fn on_download(watcher: impl Fn(&Download) + Send + Sync + 'static) {
-    WATCHER.get_or_init(|| Arc::new(watcher));
-}
 
 /// The most tokens that one request may make the models read, unless changed.
 pub const DEFAULT_MAX_TOKENS: usize = 65_536;
@@ -41,7 +34,6 @@ pub struct LocalModel {
     named: Arc<[Source]>,
     precision: Precision,
     pub(crate) max_tokens: usize,
-    watcher: Option<Watcher>,
     parts: Arc<OnceCell<Parts>>,
     door: Arc<Door>,
 }
@@ -65,7 +57,6 @@ impl LocalModel {
             named: Arc::default(),
             precision,
             max_tokens: DEFAULT_MAX_TOKENS,
-            watcher: None,
             parts: Arc::default(),
             door: Arc::default(),
         }
@@ -115,22 +106,14 @@ impl LocalModel {
         Self { max_tokens, ..self }
     }
 
-    /// Calls `watcher` as files are downloaded. Its last call for a file has `done == total`.
-    pub fn with_progress(self, watcher: impl Fn(&Download) + Send + Sync + 'static) -> Self {
-        Self {
-            watcher: Some(Arc::new(watcher)),
-            ..self
-        }
-    }
-
     /// Fetches whatever is not yet on this machine, and loads nothing.
     pub async fn pull(&self) -> Result<Vec<Checkpoint>> {
         let parts = self.parts().await?;
         match &parts.laya {
-            Some(laya) => laya.fetch(self.watcher()).await?,
-            None => parts.entailer.fetch(self.watcher()).await?,
+            Some(laya) => laya.fetch().await?,
+            None => parts.entailer.fetch().await?,
         };
-        parts.encoder.fetch(self.watcher()).await?;
+        parts.encoder.fetch().await?;
         Ok(self.list())
     }
 
@@ -206,15 +189,11 @@ impl LocalModel {
         Ok(text)
     }
 
-    pub(crate) fn watcher(&self) -> Option<&Watcher> {
-        self.watcher.as_ref().or(WATCHER.get())
-    }
-
     pub(crate) async fn parts(&self) -> Result<&Parts> {
         let find = || async {
             let mut roles = Vec::new();
             for source in self.named.iter() {
-                roles.push(source.role(self.watcher()).await?);
+                roles.push(source.role().await?);
             }
             if let [a, b] = roles[..]
                 && a.replaces() == b.replaces()

@@ -94,7 +94,8 @@ pub async fn try_all(
 ) -> Result<Vec<Trial>> {
     crate::learned::warn(decider).await?;
     let seen = decider.count_learned(inputs.iter().flatten()).await?;
-    if seen > 0 {
+    // A few short texts turn up in any two samples.
+    if seen * 100 > inputs.len() {
         note!(
             "{} `{}` has learned from {seen} of these {} rows, so its figures are too good; \
              measure on other rows",

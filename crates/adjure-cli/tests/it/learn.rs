@@ -14,7 +14,7 @@ fn bounded() -> String {
 /// The puppet is right about these, but for half of those that it is unsure of.
 fn labels(rows: usize) -> String {
     let row = |n: usize| match n % 10 {
-        0 | 1 => format!("unsure {n},{}\n", n % 2 == 0),
+        0 | 1 => format!("unsure {n},{}\n", n.is_multiple_of(2)),
         2..6 => format!("spam {n},true\n"),
         _ => format!("hello {n},false\n"),
     };

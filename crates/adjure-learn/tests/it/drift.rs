@@ -44,7 +44,7 @@ fn the_check_tightens_while_inputs_have_drifted() {
                     drift.observe(usual * random.random::<f64>(), &known);
                 }
             }
-            assert_eq!(drift.threshold(0.5) > 0.5, drift.has_drifted());
+            assert_eq!(drift.threshold(0.5, 0.05) >= 0.9, drift.has_drifted());
             drift.cut() > Drift::default().cut()
         })
     };

@@ -24,7 +24,7 @@ pub(crate) async fn answer(
     mut plans: Plans,
 ) -> Result<(Reply, Features)> {
     let mut asking = Asking::new(model).await?;
-    let (tokens, laya) = laya.load(model.watcher()).await?;
+    let (tokens, laya) = laya.load().await?;
     let controls = Controls::find(&laya.token_names, tokens)?;
     let unreadable = match tokens.is_multilingual() {
         true => None,

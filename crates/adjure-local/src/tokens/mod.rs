@@ -123,7 +123,7 @@ mod tests {
     use crate::hub::{Role, Source, TOKENIZER};
 
     async fn built_in(role: Role) -> std::path::PathBuf {
-        let folder = Source::built_in(role).fetch(TOKENIZER, None).await;
+        let folder = Source::built_in(role).fetch(TOKENIZER).await;
         folder.unwrap().join(TOKENIZER)
     }
 

@@ -62,7 +62,7 @@ impl Degree {
                 (&words[..verb], &rest[..end], &rest[end..])
             }
         };
-        if !rest.first().is_some_and(|word| word == "to") {
+        if rest.first().is_none_or(|word| word != "to") {
             rest = &[];
         }
         let counts = |word: &String| ["many", "much", "soon", "quickly"].contains(&&**word);

@@ -25,11 +25,12 @@ mod matching;
 mod pupil;
 mod shared;
 mod train;
+mod watch;
 
 pub use adjure_learn::{Figures, Method, RISK, Tally};
 pub use file::Certificate;
-pub use learning::Standing;
 pub use train::{Label, Miss, Progress, QuestionReport, Report, RowCounts};
+pub use watch::Standing;
 
 pub(crate) use learning::Learning;
 pub(crate) use pupil::Pupil;

@@ -195,7 +195,8 @@ fn standings(
     let all: Vec<Vec<_>> = (0..variants)
         .map(|variant| (0..rows).map(|row| answer(variant, row)).collect())
         .collect();
-    let standing = |(index, own): (usize, &Vec<(Option<String>, Option<bool>)>)| {
+    let standing = |index: usize| {
+        let own = &all[index];
         let judged: Vec<bool> = own.iter().filter_map(|(_, right)| *right).collect();
         let pairs = || all[0].iter().zip(own);
         let both: Vec<_> = pairs().filter_map(|(a, b)| a.1.zip(b.1)).collect();
@@ -205,7 +206,7 @@ fn standings(
             test: (index > 0 && !both.is_empty()).then(|| Paired::of(both)),
         }
     };
-    let mut standings: Vec<Standing> = all.iter().enumerate().map(standing).collect();
+    let mut standings: Vec<Standing> = (0..variants).map(standing).collect();
     holm(
         standings
             .iter_mut()
