@@ -17,6 +17,11 @@ pub trait Reader: Send + Sync {
     /// A text that describes each outcome of `question`, in outcome order.
     fn passages(&self, question: &Question) -> Vec<String>;
 
+    /// The place of the option that only means that no other fits, if `question` has one.
+    fn catch_all(&self, _question: &Question) -> Option<usize> {
+        None
+    }
+
     /// Why the model cannot read a state, if it cannot.
     async fn unreadable(&self, state: &Content) -> Result<Option<String>, ModelError>;
 

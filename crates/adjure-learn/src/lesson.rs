@@ -78,10 +78,12 @@ impl Lesson {
     }
 
     /// Fits a head too, on each row's features and each outcome's description. This is the slow step.
+    /// `catch_all` is the option that means none of the others.
     pub fn with_head(
         mut self,
         rows: &[&Features],
         descriptions: &[Features],
+        catch_all: Option<usize>,
         vocabulary: &Vocabulary,
     ) -> Self {
         if !self.can_fit() {
@@ -93,7 +95,7 @@ impl Lesson {
         };
         let examples: Vec<Example> =
             (rows.iter().copied().zip(&self.labels).map(example)).collect();
-        let (head, logits) = Head::fit(&self.kind, &examples, descriptions, vocabulary);
+        let (head, logits) = Head::fit(&self.kind, &examples, descriptions, catch_all, vocabulary);
         self.sure_from = sure_from(&logits).filter(|_| rows.len() >= MANY_ROWS);
         self.head = Some((head, logits));
         self

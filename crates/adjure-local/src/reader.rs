@@ -3,6 +3,7 @@
 use adjure_core::{Content, Kind, Question, Reader, Reply, Request};
 use async_trait::async_trait;
 
+use crate::method::Choice;
 use crate::{Features, LocalModel, Result};
 
 #[async_trait]
@@ -17,6 +18,13 @@ impl Reader for LocalModel {
 
     fn passages(&self, question: &Question) -> Vec<String> {
         crate::passages(question)
+    }
+
+    fn catch_all(&self, question: &Question) -> Option<usize> {
+        match &question.kind {
+            Kind::Choice(options) => Choice::new(options).catch_all(),
+            _ => None,
+        }
     }
 
     async fn unreadable(&self, state: &Content) -> Result<Option<String>> {

@@ -3,6 +3,7 @@
 //! Several simple maps are fitted, and weighed by how they do on rows that they have not seen.
 //! All are linear, so their blend folds into one.
 
+mod catch_all;
 mod features;
 mod solver;
 
@@ -16,6 +17,7 @@ pub(crate) use solver::Example;
 use crate::blend::{Blend, Prior, Signals, ordered, slopes};
 use crate::packed::{self, ByteMatrix};
 use crate::simd::{add_scaled, dot, widest};
+use catch_all::CatchAll;
 use solver::{Freedom, Linear, Loss};
 
 /// With more outcomes than this, a blend has too few rows for a bias each.
@@ -30,6 +32,7 @@ pub(crate) struct Head {
     vector: Vec<f32>,
     /// A row for each n-gram of the vocabulary.
     ngrams: ByteMatrix,
+    catch_all: Option<CatchAll>,
 }
 
 /// One of the maps that make up a head.
@@ -60,6 +63,7 @@ impl Head {
         kind: &Kind,
         examples: &[Example],
         descriptions: &[Features],
+        catch_all: Option<usize>,
         vocabulary: &Vocabulary,
     ) -> (Self, Vec<Vec<f32>>) {
         let outcomes = kind.outcome_count();
@@ -105,12 +109,19 @@ impl Head {
         }
         let mut bias = sum.bias.as_flattened()[..outcomes].to_vec();
         (bias.iter_mut().zip(&blend.biases)).for_each(|(bias, more)| *bias += *more as f32);
+        let mut unseen: Vec<_> = unseen.iter().map(|(_, s)| blend.logits(s)).collect();
+        let rows = (unseen.iter().zip(examples)).map(|(logits, e)| (&logits[..], e.label));
+        let catch_all = catch_all.and_then(|outcome| CatchAll::fit(outcome, rows));
+        if let Some(catch_all) = catch_all {
+            unseen.iter_mut().for_each(|logits| catch_all.apply(logits));
+        }
         let head = Self {
             bias,
+            catch_all,
             vector: sum.rows(&sum.vector).flatten().copied().collect(),
             ngrams: ByteMatrix::new(sum.rows(&sum.ngrams)),
         };
-        (head, unseen.iter().map(|(_, s)| blend.logits(s)).collect())
+        (head, unseen)
     }
 
     pub fn logits(&self, features: &Features) -> Vec<f32> {
@@ -128,6 +139,9 @@ impl Head {
                 }
             },
         );
+        if let Some(catch_all) = self.catch_all {
+            catch_all.apply(&mut logits);
+        }
         logits
     }
 }

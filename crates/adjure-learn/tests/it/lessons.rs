@@ -36,7 +36,7 @@ fn teach(kind: &Kind, rows: usize, knows: Knows) -> (Taught, usize) {
         let vocabulary = Vocabulary::new(&texts, outcomes);
         let read = |(text, axis): (&&str, _)| vocabulary.features(text, near(axis, 0.1, random));
         let features: Vec<Features> = texts.iter().zip(axes).map(read).collect();
-        lesson = lesson.with_head(&features.iter().collect::<Vec<_>>(), &[], &vocabulary);
+        lesson = lesson.with_head(&features.iter().collect::<Vec<_>>(), &[], None, &vocabulary);
     }
     let mut asked = 0;
     while let wanted @ [_, ..] = &lesson.wanted()[..] {
@@ -114,4 +114,21 @@ fn an_overconfident_model_with_no_vectors_is_calibrated() {
         .unwrap();
     let yes = answer.distribution().unwrap().as_slice()[1];
     assert!((yes - 0.8).abs() < 0.06, "{yes}");
+}
+
+#[test]
+fn a_catch_all_with_no_examples_wins_far_from_the_other_options() {
+    let options = ["ash", "birch", "other"].map(|key| (key.into(), None));
+    let (kind, random) = (Kind::Choice(options.into()), &mut Random::seed_from_u64(2));
+    let vocabulary = Vocabulary::default();
+    let mut read = |axis| vocabulary.features("", near(axis, 0.1, random));
+    let labels: Vec<usize> = (0..200).map(|row| row % 2).collect();
+    let rows: Vec<Features> = labels.iter().map(|label| read(*label)).collect();
+    let rows: Vec<&Features> = rows.iter().collect();
+    let lesson = Lesson::new(&kind, labels).with_head(&rows, &[], Some(2), &vocabulary);
+    let recipe = lesson.finish().recipe;
+    for (axis, pick) in [(0, 0), (1, 1), (9, 2)] {
+        let answer = recipe.answer_alone(&read(axis)).unwrap();
+        assert!(answer.distribution().unwrap().as_slice()[pick] > 0.5);
+    }
 }

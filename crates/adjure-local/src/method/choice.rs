@@ -19,7 +19,7 @@ const CATCH_ALL_LOGIT: f64 = -7.5;
 /// That nothing else fits is weak evidence, so it earns a catch-all at most these odds.
 const CATCH_ALL_ODDS: f64 = 4.0;
 
-pub(super) struct Choice {
+pub(crate) struct Choice {
     keys: Vec<String>,
     catch_alls: Vec<bool>,
     /// The options that say something of their own: their places, passages and statements.
@@ -64,6 +64,10 @@ impl Choice {
 
     pub fn passages(&self) -> &[String] {
         &self.passages
+    }
+
+    pub fn catch_all(&self) -> Option<usize> {
+        self.catch_alls.iter().position(|is| *is)
     }
 
     pub fn shortlist_length(&self) -> usize {

@@ -17,6 +17,7 @@ use serde_json::Value;
 
 use crate::wording::Prompt;
 use crate::{Result, render};
+pub(crate) use choice::Choice;
 pub use constants::Constants;
 
 /// Goes up when the features of a text would change, which makes learned heads stale.
@@ -43,7 +44,7 @@ pub(crate) struct Plan {
 
 enum Method {
     Noul(noul::Noul),
-    Choice(choice::Choice),
+    Choice(Choice),
     Score(score::Score),
 }
 
@@ -133,8 +134,8 @@ impl Plan {
                 described.extend(options.values().flatten());
                 let disguised = disguise::see_through(&prompt, options);
                 let method;
-                (method, places) = disguised
-                    .unwrap_or_else(|| (Method::Choice(choice::Choice::new(options)), places));
+                (method, places) =
+                    disguised.unwrap_or_else(|| (Method::Choice(Choice::new(options)), places));
                 method
             }
             Kind::Score(levels) => {

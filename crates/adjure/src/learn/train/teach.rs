@@ -195,13 +195,15 @@ impl<'a> Teacher<'a> {
         );
         let fit = |(unit, lesson): (usize, Lesson)| {
             let (rows, descriptions) = (labelled[unit].clone(), self.descriptions[unit].clone());
+            let reader = self.decider.model().reader();
+            let catch_all = reader.and_then(|reader| reader.catch_all(self.units[unit].question()));
             let prepared = prepared.clone();
             blocking(move || {
                 let (vocabulary, _, features) = &*prepared;
                 let rows: Vec<&Features> = rows.iter().map(|row| &features[row]).collect();
                 let describe = |read: Read| vocabulary.features(&read.text, read.vector);
                 let descriptions: Vec<Features> = descriptions.into_iter().map(describe).collect();
-                Ok(lesson.with_head(&rows, &descriptions, vocabulary))
+                Ok(lesson.with_head(&rows, &descriptions, catch_all, vocabulary))
             })
         };
         let lessons = lessons.into_iter().enumerate().collect();
