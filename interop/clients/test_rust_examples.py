@@ -19,10 +19,11 @@ def test_the_guardrail_gives_the_same_verdicts_on_two_back_ends():
     assert lines[3:] == ["openai-decisions:local", *lines[1:3]]
 
 
-def test_triage_puts_an_outage_first_and_praise_last():
+def test_triage_acts_on_an_outage_and_on_praise_and_holds_an_unclear_urgency():
     lines = run("triage").splitlines()
     outcomes = [line.split(":")[0].strip() for line in lines if line.startswith("  P")]
-    assert outcomes == ["P1", "P3", "P1"]
+    assert outcomes == ["P1", "P3"]
+    assert lines[-1].startswith("  review: ") and "gives P1" in lines[-1]
 
 
 def test_the_exported_triage_is_a_sound_decision_file(tmp_path):

@@ -1,7 +1,7 @@
 //! Files of rows, in and out.
 //!
-//! Each format's reader turns a file into [`Entry`] values. [`Rows`] picks a decision's input
-//! out of them, and [`labels`] adds the answers that people gave.
+//! Each format's reader turns a file into `Entry` values. [`Rows`] picks a decision's input
+//! out of them, and `labels` adds the answers that people gave.
 
 mod delimited;
 mod destination;
