@@ -97,7 +97,7 @@ pub async fn try_all(
     // A few short texts turn up in any two samples.
     if seen * 100 > inputs.len() {
         note!(
-            "{} `{}` has learned from {seen} of these {} rows, so its figures are too good; \
+            "{} `{}` was given {seen} of these {} rows as labels, so its figures are too good; \
              measure on other rows",
             paint(WARN.bold(), "note:"),
             safe(decider.decision().name()),

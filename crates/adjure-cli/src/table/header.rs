@@ -43,14 +43,23 @@ pub fn has_text(source: &Source, columns: &[String]) -> bool {
 
 /// The index of the header among a table's first rows, each given with its row number.
 pub fn locate(source: &Source, head: &[(u64, Vec<String>)]) -> Option<usize> {
-    let index = head.iter().position(|(_, row)| has_text(source, row))?;
-    let (number, header) = &head[index];
     // A title is narrower than the table or set apart from it. Under a row as wide as itself,
-    // this is a row of data in which some cell happens to say `text`.
-    let above = head[..index].iter().rev().zip((0..*number).rev());
-    let mut touching = above.take_while(|((at, row), expected)| at == expected && filled(row) > 0);
-    let is_data = touching.any(|((_, row), _)| filled(row) >= filled(header).max(2));
-    (!is_data).then_some(index)
+    // a row is data in which some cell happens to say `text`.
+    let may_be_header = |index: &usize| {
+        let (number, row) = &head[*index];
+        let above = head[..*index].iter().rev().zip((0..*number).rev());
+        let mut touching = above.take_while(|((at, row), next)| at == next && filled(row) > 0);
+        has_text(source, row)
+            && !touching.any(|((_, above), _)| filled(above) >= filled(row).max(2))
+    };
+    let mut candidates = (0..head.len()).filter(may_be_header);
+    let first = candidates.next()?;
+    let (number, header) = &head[first];
+    // With an empty row under it, it may be a title that names the column.
+    let has_rows =
+        (head.get(first + 1)).is_some_and(|(at, row)| *at == number + 1 && filled(row) > 0);
+    let has_rival = candidates.any(|other| head[other].1 != *header && filled(&head[other].1) > 1);
+    (has_rows || !has_rival).then_some(first)
 }
 
 pub fn filled(row: &[String]) -> usize {
@@ -75,7 +84,7 @@ pub fn missing(source: &Source, columns: &[String]) -> Error {
             quoted(name),
             listed(named)
         ),
-        None => "it is unclear which row is the header; put an empty row above it".into(),
+        None => "it is unclear which row is the header; remove the rows above it".into(),
     })
 }
 
@@ -117,10 +126,13 @@ impl Header {
     /// Why a row's cells may have shifted, if it has more than the header.
     pub fn overflow(&self, cells: &[Value]) -> Option<String> {
         let (found, named) = (cells.len(), self.names.len());
-        let beyond = cells.iter().skip(named).find(|cell| !is_blank(cell))?;
-        // Under an unnamed column, a cell that begins with a space is the rest of a sentence.
-        (found > self.width || plain(beyond).starts_with(' '))
-            .then(|| format!("it has {found} cells and the header has {named}; {SHIFTED}"))
+        // A cell that begins with a space is the rest of a sentence.
+        let runs_on = |cell: &Value| !is_blank(cell) && plain(cell).starts_with(' ');
+        let shifted = match cells.iter().skip(named).find(|cell| !is_blank(cell)) {
+            Some(beyond) => found > self.width || runs_on(beyond),
+            None => found > self.width && cells.iter().skip(1).any(runs_on),
+        };
+        shifted.then(|| format!("it has {found} cells and the header has {named}; {SHIFTED}"))
     }
 
     pub fn len(&self) -> usize {

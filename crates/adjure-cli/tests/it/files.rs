@@ -47,6 +47,10 @@ fn every_way_of_saving_gives_the_same_texts() {
             "spaces.csv",
             csv.replace("id,text", " ID , Text ").replace("1,", "1, "),
         ),
+        (
+            "preamble.csv",
+            format!("Report,Open\nSort by,Text\n\n{csv}"),
+        ),
         ("joined.csv", csv.replace("\n2,", "\nid,text\n2,")),
         ("column.csv", "text\ncafé, \"now\"\n\n\"two\nlines\"".into()),
         ("rows.jsonl", format!("\u{feff}{one}\r\n\r\n{two}")),
@@ -267,4 +271,23 @@ fn a_column_is_needed_only_if_a_rule_reads_it() {
     let desk = Desk::new();
     desk.write("spam.toml", format!("input.keep = ['am']\n{SPAM}"));
     decide(&desk, "a.csv", b"text\nhello\n", "").exits(0);
+}
+
+#[test]
+fn a_doubtful_header_or_a_shifted_row_is_not_decided() {
+    let desk = Desk::new();
+    desk.write(
+        "title.csv",
+        "Filter,Text,any\n\nid,text,status\n1,spam,open",
+    );
+    desk.run("decide spam.toml --input title.csv")
+        .exits(2)
+        .says("unclear which row is the header");
+    desk.write(
+        "comma.csv",
+        "id,text,status\n1,Hello, buy spam,\n2,spam,open,",
+    );
+    desk.run("decide spam.toml --input comma.csv")
+        .exits(1)
+        .says("1 decided, 1 failed");
 }

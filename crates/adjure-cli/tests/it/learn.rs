@@ -45,7 +45,7 @@ fn a_remote_model_is_certified_and_no_answer_is_paid_for_twice() {
         .says("labels that are not in the ledger");
     desk.run("eval spam.toml --labels few.csv")
         .exits(0)
-        .says("learned from 40 of these 40 rows");
+        .says("given 40 of these 40 rows");
     let findings = desk.run("eval spam.toml --labels all.csv --json").exits(0);
     assert_eq!(findings.json()[0]["gate"]["acted"], 320);
     assert_eq!((desk.read("spam.learned"), desk.asked()), (file, 400));

@@ -98,9 +98,24 @@ impl Tally {
         let (right, wrong) = ((self.rows - self.wrong) as f64, self.wrong as f64);
         bound >= 1.0 || (right > 0.0 && beta_reg(right, wrong + 1.0, 1.0 - bound) <= risk)
     }
+
+    /// The same test the other way: so many mistakes would be rare if the true share were `bound`.
+    fn contradicts(self, bound: f64) -> bool {
+        let (right, wrong) = ((self.rows - self.wrong) as f64, self.wrong as f64);
+        wrong > 0.0 && beta_reg(wrong, right + 1.0, bound) < RISK / 2.0
+    }
 }
 
 impl Bounds {
+    /// Whether `cases` show, beyond chance, that some bound is broken at `threshold`.
+    pub fn are_contradicted_by(&self, cases: &[Case], threshold: f64) -> bool {
+        let missed = |&(action, bound): &(usize, f64)| {
+            Tally::missed(cases, action, threshold).contradicts(bound)
+        };
+        Tally::automated(cases, threshold).contradicts(self.max_error)
+            || self.max_miss.iter().any(missed)
+    }
+
     /// Whether `rows` rows could prove `max_error` even with no mistake among them.
     pub fn can_be_proven_by(&self, rows: usize, risk: f64) -> bool {
         Tally { rows, wrong: 0 }.proves(self.max_error, risk)

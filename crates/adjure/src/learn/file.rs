@@ -38,8 +38,8 @@ pub(crate) struct Learned {
     pub policy: String,
     /// The certificate, or why there is none.
     pub certificate: Result<Certificate, String>,
-    /// The hash of the fairly drawn rows and their labels.
-    pub sample: String,
+    /// A hash of each fairly drawn row with its labels.
+    pub sample: BTreeSet<RowKey>,
     /// Whether any labels were passed in. Unlike reviews, those are kept nowhere.
     pub given: bool,
     /// What the report said of each action.

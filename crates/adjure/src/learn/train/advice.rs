@@ -166,17 +166,17 @@ impl Adviser<'_> {
         let mut remarks = Vec::new();
         if picked > 0 {
             remarks.push(format!(
-                "{picked} reviews only train, as others around them are unanswered; work the queue in order"
+                "reviews that only train, as others around them are unanswered: {picked}; work the queue in order"
             ));
         }
         if unanswered > 0 {
             remarks.push(format!(
-                "{unanswered} rejected or skipped reviews have no labels and count as mistakes; correct a wrong proposal with `edit`"
+                "rejected or skipped reviews, which have no labels and count as mistakes: {unanswered}; correct a wrong proposal with `edit`"
             ));
         }
         if distinct > fair + picked {
             remarks.push(format!(
-                "{} labels only train: uncertain cases, audits, partly labelled rows and rows from \
+                "labels that only train: {}; uncertain cases, audits, partly labelled rows and rows from \
                  before a withdrawal cannot certify",
                 distinct - fair - picked
             ));

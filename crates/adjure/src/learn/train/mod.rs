@@ -7,9 +7,10 @@ mod reporting;
 mod rows;
 mod teach;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use adjure_learn::{Case, Plan, Tally, certifying_share, risk_of};
+use adjure_learn::{Case, Plan, RowKey, Tally, certifying_share, risk_of};
 
 pub use report::{Label, Miss, Progress, QuestionReport, Report, RowCounts};
 
@@ -208,14 +209,13 @@ impl Run<'_> {
             recipe: taught.recipe.clone(),
         });
         let fair = self.teacher.rows.iter().filter(|row| row.may_certify());
-        let sample: Vec<_> = fair.map(|row| (row.key, &row.values)).collect();
         Learned {
             model: self.model.clone(),
             reported_model: self.teacher.reported_model.clone(),
             reads: decision.definition().input.text.clone(),
             policy: file::policy(decision),
             certificate,
-            sample: file::hash(&sample),
+            sample: fair.map(rows::Row::mark).collect(),
             given: self.counts.given > 0,
             misses: Vec::new(),
             history: self.history.clone(),
@@ -225,15 +225,34 @@ impl Run<'_> {
         }
     }
 
-    /// The file in use, if it rests on the same fair rows as `new` and automates more. Every attempt
-    /// has less risk to spend, so learning from a few more reviews could otherwise lose a certificate.
-    async fn better_than(&self, new: &Learned) -> Option<Learned> {
+    /// The file in use, if its certificate automates more than that of `new`. Every attempt has
+    /// less risk to spend, so learning from a few more labels could otherwise lose a certificate.
+    async fn better_than(&self, new: &Learned) -> Option<(Arc<Learned>, Certificate)> {
         let active = self.teacher.decider.active().await.ok()??;
         let earlier = active.certificate.as_ref().ok().zip(self.max_error())?.0;
         let share = (new.certificate.as_ref()).map_or(0.0, Certificate::automated_share);
-        let stands =
-            active.file.sample == new.sample && active.file.history.since == self.history.since;
-        (stands && earlier.automated_share() > share).then(|| Learned::clone(&active.file))
+        (active.file.history.since == self.history.since && earlier.automated_share() > share)
+            .then(|| (active.file.clone(), earlier.clone()))
+    }
+
+    /// What today's labels have against an earlier certificate.
+    async fn objection(
+        &self,
+        earlier: &Arc<Learned>,
+        proof: &Certificate,
+        sample: &BTreeSet<RowKey>,
+    ) -> Result<Option<&'static str>, Error> {
+        if !earlier.sample.is_subset(sample) {
+            return Ok(Some("some of its labels are now missing or different"));
+        }
+        let rows = &self.teacher.rows;
+        let is_new =
+            |i: &usize| rows[*i].may_certify() && !earlier.sample.contains(&rows[*i].mark());
+        let added: Vec<_> = (0..rows.len()).filter(is_new).collect();
+        let cases = self.judge.held_out(&self.teacher, earlier, &added).await?;
+        let bounds = self.judge.bounds(proof.max_error);
+        Ok((bounds.are_contradicted_by(&cases, proof.threshold))
+            .then_some("it gets too many of the new labels wrong"))
     }
 
     async fn finish(mut self, outcome: Outcome) -> Result<Report, Error> {
@@ -245,12 +264,20 @@ impl Run<'_> {
         self.history = decider.share_history(self.history).await?;
         let mut learned = self.learned(&outcome.course, certificate);
         learned.misses.clone_from(&report.misses);
-        if let Some(earlier) = self.better_than(&learned).await {
-            report.keep(&earlier);
-            learned = Learned {
-                history: learned.history,
-                ..earlier
-            };
+        if let Some((earlier, proof)) = self.better_than(&learned).await {
+            match self.objection(&earlier, &proof, &learned.sample).await? {
+                Some(why) => report.next_steps.push(format!(
+                    "the earlier certificate, which automated about {}, is gone: {why}",
+                    super::percent(proof.automated_share())
+                )),
+                None => {
+                    report.keep(&earlier);
+                    learned = Learned {
+                        history: learned.history,
+                        ..Learned::clone(&earlier)
+                    };
+                }
+            }
         }
         let learned = Arc::new(learned);
         let (file, path) = (learned.clone(), report.path.clone());

@@ -47,8 +47,8 @@ pub struct Report {
     pub questions: Vec<QuestionReport>,
     /// The certificate, if `max_error` is set and was proven.
     pub certificate: Option<Certificate>,
-    /// Whether the earlier heads and certificate stay, because the fairly drawn labels are the same
-    /// and this run proved less.
+    /// Whether the earlier heads and certificate stay, because this run proved less and its labels
+    /// do not contradict them.
     pub kept: bool,
     /// Why there is none, if `max_error` is set.
     pub uncertified: Option<String>,

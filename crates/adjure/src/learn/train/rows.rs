@@ -43,6 +43,11 @@ impl Row {
         }
     }
 
+    /// Tells it from other texts, and from the same text with other labels.
+    pub fn mark(&self) -> RowKey {
+        RowKey::new(&file::hash(&(self.key, &self.values)))
+    }
+
     /// A row with no labels at all certifies too, as a possible mistake. Leaving it out would let
     /// reviewers who reject wrong proposals prove that there are none.
     pub fn may_certify(&self) -> bool {

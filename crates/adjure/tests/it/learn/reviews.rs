@@ -58,7 +58,7 @@ async fn only_fairly_drawn_reviews_certify() {
     let cases: [(Queue, Reviewer, Option<&str>); 5] = [
         (everything, truthfully, None),
         (Record::queue_sample, truthfully, None),
-        (uncertain, truthfully, Some("250 labels only train")),
+        (uncertain, truthfully, Some("labels that only train: 250")),
         (everything, picky, Some("others around them are unanswered")),
         (everything, rejecting, Some("count as mistakes")),
     ];
@@ -97,7 +97,31 @@ async fn learning_again_from_a_few_uncertain_cases_keeps_the_certificate() {
         kept += usize::from(report.kept);
     }
     assert!(kept > 0);
-    assert_eq!(learn(&tree, named_trees(0, 50)).await.certificate, None);
+    let report = learn(&tree, named_trees(0, 50)).await;
+    assert_eq!(report.certificate, None);
+    says(Some(report.next_steps.join("\n")), "missing or different");
+}
+
+#[tokio::test]
+async fn added_labels_keep_a_certificate_unless_they_contradict_it() {
+    let office = Office::new();
+    let tree = office.replica(TREE).await;
+    learn(&tree, named_trees(0, 200)).await.certificate.unwrap();
+    for rows in 201..206 {
+        assert!(
+            learn(&tree, named_trees(0, rows))
+                .await
+                .certificate
+                .is_some()
+        );
+    }
+    let mut labels = named_trees(0, 300);
+    for label in &mut labels[205..] {
+        label.values["tree"] = "ash".into();
+    }
+    let report = learn(&tree, labels).await;
+    assert!(!report.kept);
+    says(Some(report.next_steps.join("\n")), "new labels wrong");
 }
 
 #[tokio::test]
