@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::text::{listed, plain, quoted};
+use crate::text::{listed, places_of, plain, quoted};
 use crate::{Content, Decision};
 
 /// An input, cut down to the fields that its decision names.
@@ -32,6 +32,14 @@ pub enum InputError {
         field: String,
         /// The fields that the input has.
         present: Vec<String>,
+    },
+    /// An object spells a field that the decision names in several ways, and none exactly.
+    #[error("the fields {} could each be {}; rename one", listed(.spellings), quoted(.field))]
+    AmbiguousField {
+        /// The field named under `input`.
+        field: String,
+        /// The input's names for it.
+        spellings: Vec<String>,
     },
 }
 
@@ -70,11 +78,43 @@ impl Decision {
         self.mask.apply(state, None);
     }
 
+    /// Gives the decision's fields its own spelling, as a table's columns get. Otherwise `Text`
+    /// would send the whole object to the model, and `Plan` would be absent from the rules.
+    fn respell(&self, object: &mut Map<String, Value>) -> Result<(), InputError> {
+        let spec = &self.definition().input;
+        let named = (spec.text.iter().chain(&spec.keep).chain(&spec.id)).map(String::as_str);
+        let named = named.chain(spec.text.is_empty().then_some("text"));
+        for field in named.clone() {
+            if object.contains_key(field) {
+                continue;
+            }
+            let unclaimed = |key: &&String| named.clone().all(|name| name != *key);
+            let keys: Vec<String> = object.keys().filter(unclaimed).cloned().collect();
+            match places_of(field, &keys)[..] {
+                [] => {}
+                [only] => {
+                    let value = object.shift_remove(&keys[only]).unwrap_or_default();
+                    object.insert(field.into(), value);
+                }
+                ref several => {
+                    return Err(InputError::AmbiguousField {
+                        field: field.into(),
+                        spellings: several.iter().map(|i| keys[*i].clone()).collect(),
+                    });
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Picks out of `input` what the model reads and what the record keeps, both masked.
     ///
     /// Of an object the model reads the fields in `input.text`, or else `text`, or else every
     /// field but those in `input.keep` and `input.id`.
     pub fn prepare(&self, mut input: Value) -> Result<Input, InputError> {
+        if let Value::Object(object) = &mut input {
+            self.respell(object)?;
+        }
         self.mask
             .apply(&mut input, self.definition().input.id.as_deref());
         let Value::Object(object) = input else {

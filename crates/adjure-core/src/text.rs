@@ -82,6 +82,19 @@ pub fn folded(name: &str) -> String {
     words.join(" ").to_lowercase()
 }
 
+/// The places of `name` among `names`: those spelled just so, or else those [`folded`] alike.
+pub fn places_of(name: &str, names: &[String]) -> Vec<usize> {
+    let matching = |alike: &dyn Fn(&str) -> bool| -> Vec<usize> {
+        (0..names.len()).filter(|i| alike(&names[*i])).collect()
+    };
+    let exact = matching(&|other| other == name);
+    if !exact.is_empty() {
+        return exact;
+    }
+    let name = folded(name);
+    matching(&|other| folded(other) == name)
+}
+
 /// A yes or no as people type it, or as a spreadsheet in their language saves it.
 pub fn yes_or_no(word: &str) -> Option<bool> {
     match word.trim().to_lowercase().as_str() {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use adjure::is_blank;
-use adjure::text::{folded, listed, plain, quoted};
+use adjure::text::{folded, listed, places_of, plain, quoted};
 use serde_json::Value;
 
 use super::{ADDED, Entry, Place, Source};
@@ -17,14 +17,7 @@ pub const SHIFTED: &str = "put quotes around a text that holds the separator, or
 
 /// The column called `name`: the one spelled just so, or else the one spelled nearly so.
 pub fn find(columns: &[String], name: &str) -> Result<Option<usize>, String> {
-    let matching = |alike: &dyn Fn(&str) -> bool| -> Vec<usize> {
-        (0..columns.len()).filter(|i| alike(&columns[*i])).collect()
-    };
-    let mut found = matching(&|column| column == name);
-    if found.is_empty() {
-        let name = folded(name);
-        found = matching(&|column| folded(column) == name);
-    }
+    let found = places_of(name, columns);
     match found[..] {
         [a, b, ..] => Err(format!(
             "columns {} and {} are both called {}; rename one",

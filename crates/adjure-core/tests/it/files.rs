@@ -191,6 +191,23 @@ fn only_named_fields_are_read_or_kept() {
 }
 
 #[test]
+fn a_field_is_found_however_it_is_spelled() {
+    let named = decision(&format!(
+        "input = {{ keep = 'price_plan', id = 'ticket' }}\n{TRIAGE}"
+    ));
+    let clean = json!({"text": "Stuck.", "price_plan": "gold", "ticket": 7});
+    let typed = json!({"TICKET": 7, "Text": "Stuck.", "Price plan": "gold", "card": "4111"});
+    assert_eq!(named.prepare(typed), named.prepare(clean));
+    let exact = named.prepare(json!({"Text": "Old.", "text": "New."}));
+    assert_eq!(exact.unwrap().state, "New.");
+    let doubled = named.prepare(json!({"Text": "Old.", "TEXT": "New."}));
+    assert_eq!(
+        doubled.unwrap_err().to_string(),
+        "the fields `Text`, `TEXT` could each be `text`; rename one"
+    );
+}
+
+#[test]
 fn nothing_to_judge_is_refused_by_name() {
     for (input, name) in [
         (json!(""), "empty"),
