@@ -2,17 +2,19 @@
 
 use adjure_core::{Content, is_blank};
 use serde_json::{Map, Value};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::wording::words;
 
 /// The text that the built-in model reads for `state`.
 ///
 /// A string is read as it is. An object becomes `Key: value` lines, and a conversation becomes
-/// one `Speaker: text` line a turn. Blank values are left out.
+/// one `Speaker: text` line a turn. Blank values are left out, and an accent that was saved apart
+/// from its letter joins it.
 pub fn render(state: &Content) -> String {
     let mut lines = Vec::new();
     write(state, "", &mut lines);
-    lines.join("\n")
+    lines.join("\n").nfc().collect()
 }
 
 fn write(value: &Value, label: &str, lines: &mut Vec<String>) {

@@ -114,6 +114,7 @@ async fn another_language_is_unreadable() {
         "Το δέμα μου δεν ήρθε ποτέ και θέλω τα χρήματά μου πίσω.",
         "荷物が届きません。返金してください。",
         "Mein Paket ist nicht angekommen und ich möchte mein Geld zurück.",
+        "Zboz\u{30c}i\u{301} por\u{30c}a\u{301}d nepr\u{30c}is\u{30c}lo, vrat\u{30c}te peni\u{301}ze",
     ] {
         let answer = try_ask(text, &teams([0, 1, 2])).await.unwrap();
         assert!(matches!(answer, Answer::Unreadable(_)), "{text}");
