@@ -57,6 +57,19 @@ impl Wait {
 }
 
 #[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct Moment(Timestamp);
+
+impl TryFrom<String> for Moment {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let advice = "is not a time; write it like `2027-01-04T10:00:00Z`, with `%2B` for a `+`";
+        (text.parse().map(Self)).map_err(|_| format!("{} {advice}", quoted(&text)))
+    }
+}
+
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct ListQuery {
     decision: Option<String>,
@@ -64,8 +77,8 @@ pub(super) struct ListQuery {
     open: Option<bool>,
     queued: Option<Queued>,
     proposed: Option<String>,
-    since: Option<Timestamp>,
-    until: Option<Timestamp>,
+    since: Option<Moment>,
+    until: Option<Moment>,
     search: Option<String>,
     #[serde(default)]
     oldest_first: bool,
@@ -95,8 +108,8 @@ pub(super) async fn list(
         open: query.open,
         queued: query.queued,
         proposed: query.proposed,
-        since: query.since,
-        until: query.until,
+        since: query.since.map(|moment| moment.0),
+        until: query.until.map(|moment| moment.0),
         search: query.search,
         oldest_first: query.oldest_first,
     };

@@ -120,6 +120,7 @@ async fn bad_requests_name_their_cause_and_change_nothing() {
         (served.get("/api/records?stauts=pending"), 422, "`stauts`"),
         (served.get("/api/records?status=open"), 422, "`open`"),
         (served.get("/api/records?after=x"), 422, "after"),
+        (served.get("/api/records?since=7d"), 422, "not a time"),
         (served.get("/api/records/7"), 404, "no record `7`"),
         (
             served.get("/api/records/00000000-0000-0000-0000-000000000000"),
