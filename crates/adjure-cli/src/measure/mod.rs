@@ -13,7 +13,7 @@ use serde_json::Value;
 pub use truth::{Truth, is_right};
 
 use crate::error::{Error, Result};
-use crate::terminal::{DIM, WARN, paint, row_progress, safe};
+use crate::terminal::{DIM, paint, row_progress};
 
 /// What a decision made of one row: a record cut down to what is measured.
 #[derive(Debug, Default)]
@@ -92,18 +92,6 @@ pub async fn try_all(
     inputs: Vec<Result<Value, String>>,
     title: &str,
 ) -> Result<Vec<Trial>> {
-    crate::learned::warn(decider).await?;
-    let seen = decider.count_learned(inputs.iter().flatten()).await?;
-    // A few short texts turn up in any two samples.
-    if seen * 100 > inputs.len() {
-        note!(
-            "{} `{}` was given {seen} of these {} rows as labels, so its figures are too good; \
-             measure on other rows",
-            paint(WARN.bold(), "note:"),
-            safe(decider.decision().name()),
-            inputs.len()
-        );
-    }
     let bar = &row_progress(Some(inputs.len() as u64)).with_message(title.to_owned());
     bar.tick();
     let trials = stream::iter(inputs.into_iter().enumerate()).map(|(index, input)| async move {

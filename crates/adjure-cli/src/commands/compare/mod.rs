@@ -89,6 +89,7 @@ pub async fn run(args: Args) -> Result<Exit> {
             std::mem::take(&mut variant.inputs),
             format!("for {}", variant.letter),
         );
+        crate::learned::warn(&variant.decider, &inputs).await?;
         variant.trials = try_all(&variant.decider, inputs, &title)
             .await
             .inspect_err(|_| cache.report())?;

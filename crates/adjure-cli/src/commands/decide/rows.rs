@@ -74,7 +74,7 @@ pub async fn run(args: &Args, decider: Decider, path: &Path) -> Result<Exit> {
     let ledger = run.decider.ledger();
     let mut signals = Signals::new().map_err(Error::failed)?;
     let work = async {
-        crate::learned::warn(run.decider).await?;
+        crate::learned::warn(run.decider, &[]).await?;
         if let Some(limit) = args.wait {
             // Every review is opened before the first is waited for.
             run.pass(open()?, None).await?;

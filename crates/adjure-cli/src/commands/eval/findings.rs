@@ -28,6 +28,8 @@ pub struct Findings {
     pub model: String,
     /// The id of the `.learned` file that was used.
     pub learned: Option<String>,
+    /// What a reader of the figures must know about that file.
+    pub notes: Vec<String>,
     pub rows: usize,
     /// The rows that got no answers, and why. They count as wrong and as not automated.
     pub failures: Vec<String>,
@@ -114,6 +116,7 @@ impl Findings {
             version: decision.version().into(),
             model: decider.model().name().into(),
             learned: trials.iter().find_map(|trial| trial.learned.clone()),
+            notes: Vec::new(),
             rows: rows.len(),
             failures: pairs.iter().filter_map(failure).collect(),
             questions: questions

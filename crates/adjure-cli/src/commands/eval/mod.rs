@@ -62,10 +62,14 @@ pub async fn run(args: Args) -> Result<Exit> {
         table::refuse_overwrite(path, [&*args.file, &args.labels])?;
     }
 
-    let inputs = rows.iter().map(|row| Ok(row.input.clone())).collect();
+    let inputs: Vec<_> = rows.iter().map(|row| Ok(row.input.clone())).collect();
+    let notes = crate::learned::warn(&decider, &inputs).await?;
     let trials = try_all(&decider, inputs, "").await;
     cache.report();
-    let findings = Findings::of(&decider, &rows, &trials?)?;
+    let findings = Findings {
+        notes,
+        ..Findings::of(&decider, &rows, &trials?)?
+    };
     if let Some(path) = &args.report {
         let page = report::page(&findings, &args.labels)?;
         let write =
