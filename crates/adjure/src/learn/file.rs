@@ -38,7 +38,7 @@ pub(crate) struct Learned {
     pub policy: String,
     /// The certificate, or why there is none.
     pub certificate: Result<Certificate, String>,
-    /// A hash of each fairly drawn row with its labels.
+    /// A hash of each row: with its labels if it was fairly drawn.
     pub sample: BTreeSet<RowKey>,
     /// Whether any labels were passed in. Unlike reviews, those are kept nowhere.
     pub given: bool,

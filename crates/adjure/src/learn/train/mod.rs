@@ -7,10 +7,9 @@ mod reporting;
 mod rows;
 mod teach;
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use adjure_learn::{Case, Plan, RowKey, Tally, certifying_share, risk_of};
+use adjure_learn::{Case, Plan, Tally, certifying_share, risk_of};
 
 pub use report::{Label, Miss, Progress, QuestionReport, Report, RowCounts};
 
@@ -208,14 +207,17 @@ impl Run<'_> {
             wording: file::hash(unit.question()),
             recipe: taught.recipe.clone(),
         });
-        let fair = self.teacher.rows.iter().filter(|row| row.may_certify());
+        let mark = |row: &rows::Row| match row.may_certify() {
+            true => row.mark(),
+            false => row.key,
+        };
         Learned {
             model: self.model.clone(),
             reported_model: self.teacher.reported_model.clone(),
             reads: decision.definition().input.text.clone(),
             policy: file::policy(decision),
             certificate,
-            sample: fair.map(rows::Row::mark).collect(),
+            sample: self.teacher.rows.iter().map(mark).collect(),
             given: self.counts.given > 0,
             misses: Vec::new(),
             history: self.history.clone(),
@@ -240,12 +242,14 @@ impl Run<'_> {
         &self,
         earlier: &Arc<Learned>,
         proof: &Certificate,
-        sample: &BTreeSet<RowKey>,
     ) -> Result<Option<&'static str>, Error> {
-        if !earlier.sample.is_subset(sample) {
+        let rows = &self.teacher.rows;
+        let fair = rows.iter().filter(|row| row.may_certify());
+        // Rows that only trained count too, so that a purged one does not live on in the file.
+        let present = (fair.map(rows::Row::mark)).chain(rows.iter().map(|row| row.key));
+        if !earlier.sample.is_subset(&present.collect()) {
             return Ok(Some("some of its labels are now missing or different"));
         }
-        let rows = &self.teacher.rows;
         let is_new =
             |i: &usize| rows[*i].may_certify() && !earlier.sample.contains(&rows[*i].mark());
         let added: Vec<_> = (0..rows.len()).filter(is_new).collect();
@@ -265,7 +269,7 @@ impl Run<'_> {
         let mut learned = self.learned(&outcome.course, certificate);
         learned.misses.clone_from(&report.misses);
         if let Some((earlier, proof)) = self.better_than(&learned).await {
-            match self.objection(&earlier, &proof, &learned.sample).await? {
+            match self.objection(&earlier, &proof).await? {
                 Some(why) => report.next_steps.push(format!(
                     "the earlier certificate, which automated about {}, is gone: {why}",
                     super::percent(proof.automated_share())

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use adjure::ledger::Purge;
 use adjure::{Ledger, Queued, Record, Review};
 
 use super::*;
@@ -99,6 +100,21 @@ async fn learning_again_from_a_few_uncertain_cases_keeps_the_certificate() {
     assert!(kept > 0);
     let report = learn(&tree, named_trees(0, 50)).await;
     assert_eq!(report.certificate, None);
+    says(Some(report.next_steps.join("\n")), "missing or different");
+}
+
+#[tokio::test]
+async fn a_file_that_was_trained_on_a_purged_row_is_not_kept() {
+    let office = Office::new();
+    let tree = office.replica(TREE).await;
+    let uncertain = |record: &mut Record| record.queued = Some(Queued::Uncertain);
+    work(&tree, named_trees(1, 1), uncertain, truthfully).await;
+    // Enough for a first attempt, and too few for a second.
+    learn(&tree, named_trees(0, 180)).await.certificate.unwrap();
+    let everything = Purge::Before(jiff::Timestamp::now());
+    assert_eq!(tree.ledger().unwrap().purge(everything).await.unwrap(), 1);
+    let report = learn(&tree, named_trees(0, 180)).await;
+    assert!(!report.kept);
     says(Some(report.next_steps.join("\n")), "missing or different");
 }
 
