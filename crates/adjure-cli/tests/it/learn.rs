@@ -46,6 +46,9 @@ fn a_remote_model_is_certified_and_no_answer_is_paid_for_twice() {
     desk.run("eval spam.toml --labels few.csv --report page.html")
         .exits(0)
         .says("given 40 of these 40 rows");
+    desk.run("eval spam.toml --labels few.csv --report spam.learned")
+        .exits(2)
+        .says("would replace");
     assert!(desk.read("page.html").contains("figures are too good"));
     let findings = desk.run("eval spam.toml --labels all.csv --json").exits(0);
     assert_eq!(findings.json()[0]["gate"]["acted"], 320);

@@ -60,6 +60,7 @@ pub async fn run(args: Args) -> Result<Exit> {
         .missed(&Findings::of(&decider, &rows, &unanswered).map_err(in_file)?)?;
     if let Some(path) = &args.report {
         table::refuse_overwrite(path, [&*args.file, &args.labels])?;
+        report::refuse_other_file(path)?;
     }
 
     let inputs: Vec<_> = rows.iter().map(|row| Ok(row.input.clone())).collect();

@@ -32,6 +32,19 @@ impl Page<'_> {
     }
 }
 
+/// Refuses to put the page in place of a file that is not one, such as a ledger.
+pub fn refuse_other_file(path: &Path) -> Result<()> {
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    let holds_data = (path.metadata()).is_ok_and(|file| file.is_file() && file.len() > 0);
+    match holds_data && extension != "html" && extension != "htm" {
+        true => Err(Error::bad_input(format!(
+            "the report would replace `{}`; give it a name that ends in `.html`",
+            path.display()
+        ))),
+        false => Ok(()),
+    }
+}
+
 pub fn page(found: &Findings, labels: &Path) -> Result<String> {
     // The page is made to be passed on, so it names no folder.
     let labels = labels
