@@ -82,7 +82,8 @@ pub fn folded(name: &str) -> String {
     words.join(" ").to_lowercase()
 }
 
-/// The places of `name` among `names`: those spelled just so, or else those [`folded`] alike.
+/// The places of `name` among `names`: those spelled just so, or else those that differ only in
+/// case and in how words are joined, as `amount_due`, `Amount Due` and `amountDue` do.
 pub fn places_of(name: &str, names: &[String]) -> Vec<usize> {
     let matching = |alike: &dyn Fn(&str) -> bool| -> Vec<usize> {
         (0..names.len()).filter(|i| alike(&names[*i])).collect()
@@ -91,8 +92,9 @@ pub fn places_of(name: &str, names: &[String]) -> Vec<usize> {
     if !exact.is_empty() {
         return exact;
     }
-    let name = folded(name);
-    matching(&|other| folded(other) == name)
+    let joined = |name: &str| folded(name).replace(' ', "");
+    let name = joined(name);
+    matching(&|other| joined(other) == name)
 }
 
 /// A yes or no as people type it, or as a spreadsheet in their language saves it.

@@ -145,12 +145,11 @@ fn coerce(name: &str, cell: &Value, used_as: Option<Scalar>) -> Result<cel::Valu
         Scalar::Double => decimal(),
     };
     value.ok_or_else(|| {
-        format!(
-            "`input.{name}` is {}, which is not {}{}",
-            quoted(&word),
-            if word.contains(',') { "plainly " } else { "" },
-            used_as.as_type()
-        )
+        let wanted = match used_as {
+            Scalar::Bool => "true or false",
+            _ => "plainly a number; write it like `1250.75`, with no unit",
+        };
+        format!("`input.{name}` is {}, which is not {wanted}", quoted(&word))
     })
 }
 

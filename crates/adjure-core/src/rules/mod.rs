@@ -165,7 +165,7 @@ impl Rules {
                 }
                 Err(cel::ExecutionError::NoSuchKey(key)) => {
                     return Err(fail(format!(
-                        "the input or the model gave nothing for {}",
+                        "the input or the model gave nothing for {}; supply it, or guard the rule with `has`",
                         quoted(&key)
                     )));
                 }

@@ -197,7 +197,9 @@ fn a_field_is_found_however_it_is_spelled() {
     ));
     let clean = json!({"text": "Stuck.", "price_plan": "gold", "ticket": 7});
     let typed = json!({"TICKET": 7, "Text": "Stuck.", "Price plan": "gold", "card": "4111"});
-    assert_eq!(named.prepare(typed), named.prepare(clean));
+    let camel = json!({"text": "Stuck.", "pricePlan": "gold", "ticket": 7});
+    assert_eq!(named.prepare(typed), named.prepare(clean.clone()));
+    assert_eq!(named.prepare(camel), named.prepare(clean));
     let exact = named.prepare(json!({"Text": "Old.", "text": "New."}));
     assert_eq!(exact.unwrap().state, "New.");
     let doubled = named.prepare(json!({"Text": "Old.", "TEXT": "New."}));
