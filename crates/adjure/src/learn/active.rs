@@ -8,7 +8,7 @@ use adjure_learn::{Recipe, Scorer};
 
 use super::file::{self, Certificate, Learned};
 
-const AGAIN: &str = "run `adjure learn` again";
+const AGAIN: &str = "run `adjure learn` again, and restart any server that has the older decision";
 
 /// One question as a model is asked it, which is what gets a recipe.
 #[derive(Clone, Debug)]

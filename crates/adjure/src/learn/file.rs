@@ -196,11 +196,11 @@ impl Learned {
             let Some(path) = path else {
                 return Ok(header.id);
             };
-            let mut builder = tempfile::Builder::new();
-            // A server may run as another user, so the umask decides, as for any new file.
-            #[cfg(unix)]
-            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-            let mut file = builder.tempfile_in(path.parent().unwrap_or(Path::new("")))?;
+            // Only its owner can read this, unless they have opened up the file that it replaces.
+            let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new("")))?;
+            if let Ok(existing) = path.metadata() {
+                file.as_file().set_permissions(existing.permissions())?;
+            }
             writeln!(file, "{}\n{body}", json!(header))?;
             file.as_file().sync_all()?;
             file.persist(path)?;

@@ -72,7 +72,7 @@ impl Decider {
         let (mut history, mut counts) = (self.history().await?, RowCounts::default());
         let labels: Vec<_> = labels.into_iter().collect();
         let earlier = self.active().await.ok().flatten();
-        if labels.is_empty() && earlier.is_some_and(|earlier| earlier.file.given) {
+        if labels.is_empty() && earlier.as_ref().is_some_and(|earlier| earlier.file.given) {
             let problem = "the `.learned` file rests on labels that are not in the ledger and would \
                            be forgotten; give their file again with `--labels`, or delete the \
                            `.learned` file";
@@ -83,8 +83,12 @@ impl Decider {
         counts.fair = rows.iter().filter(|row| row.may_certify()).count();
         counts.unanswered = rows.iter().filter(|row| row.values.is_empty()).count();
         if counts.unanswered == rows.len() {
+            let left = match earlier {
+                Some(_) => ". The `.learned` file still rests on earlier ones, until you delete it",
+                None => "",
+            };
             return Err(Error::Labels(format!(
-                "there are no labels for `{}`; give a labels file, or approve or edit some reviews",
+                "there are no labels for `{}`; give a labels file, or approve or edit some reviews{left}",
                 self.decision().name()
             )));
         }

@@ -154,3 +154,18 @@ async fn a_running_decider_follows_its_file_and_outlasts_a_bad_copy() {
     std::fs::remove_file(&path).unwrap();
     assert!(!uses_a_file().await);
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_file_is_private_until_its_owner_opens_it_up() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let (_folder, path) = place();
+    let tree = decider(TREE, Toy::local()).with_learned(&path);
+    let mode = || path.metadata().unwrap().permissions().mode() & 0o777;
+    learn(&tree, named_trees(0, 20)).await;
+    assert_eq!(mode(), 0o600);
+    std::fs::set_permissions(&path, PermissionsExt::from_mode(0o640)).unwrap();
+    learn(&tree, named_trees(0, 30)).await;
+    assert_eq!(mode(), 0o640);
+}
