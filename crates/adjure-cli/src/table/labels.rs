@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use adjure::text::{folded, listed, quoted};
+use adjure::text::{listed, places_of, quoted};
 use adjure::{Decision, Field, QuestionType, Values, is_blank};
 use serde_json::Value;
 
@@ -39,11 +39,11 @@ pub async fn labels(path: &Path, decision: &Decision, args: &TableArgs) -> Resul
         .collect();
     let mut names: Vec<&str> = fields.iter().map(|field| field.name()).collect();
     names.extend((fields.len() == 1).then_some(LABEL));
-    let is_label = |column: &&String| names.iter().any(|name| folded(name) == folded(column));
-    if let Some(column) = rows.text_columns().iter().find(is_label) {
+    let read = rows.text_columns();
+    if let Some(place) = names.iter().flat_map(|name| places_of(name, read)).next() {
         return Err(Error::bad_input(format!(
             "the column {} holds labels, so the model must not read it",
-            quoted(column)
+            quoted(&read[place])
         )));
     }
     let (mut labelled, mut skipped) = (Vec::new(), Vec::new());

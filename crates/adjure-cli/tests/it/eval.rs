@@ -167,6 +167,9 @@ fn a_label_that_is_not_understood_is_named() {
         .says("`labels.csv`: row 3: column `spam`: `maybe` is not a value");
     eval("text,verdict\na,yes\n", "").says("call one `spam` or `label`");
     eval("text,label\na,yes\n", "--column label").says("holds labels");
+    let file = "[questions.is_spam]\ntype = 'noul'";
+    desk.write("spam.toml", file);
+    eval("text,isSpam\na,yes\n", "--column isSpam").says("holds labels");
 }
 
 #[test]
