@@ -91,7 +91,7 @@ pub fn refuse_overwrite<'a>(
             Err(_) => std::path::absolute(path).ok(),
         }
     };
-    let folder = output.parent().filter(|folder| *folder != "");
+    let folder = output.parent().filter(|folder| !folder.is_empty());
     if let Some(folder) = folder.filter(|folder| !folder.is_dir()) {
         let cause = format!("there is no folder `{}`", folder.display());
         return Err(Error::bad_input(cause).at(format!("cannot write `{}`", output.display())));
