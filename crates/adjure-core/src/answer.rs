@@ -176,8 +176,7 @@ impl Answer {
                 value.as_str().is_some_and(|key| options.contains_key(key))
             }
         };
-        fits.then_some(())
-            .ok_or(AnswerError::WrongKind(question.name()))
+        fits.ok_or(AnswerError::WrongKind(question.name()))
     }
 }
 

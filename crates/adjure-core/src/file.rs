@@ -161,7 +161,7 @@ fn refuse_repeats(source: &str, json: &str) -> Result<(), DefinitionError> {
     for (key, value) in children(json) {
         if let Some(key) = seen.replace(key) {
             let message = format!("the key {} appears twice; remove one", quoted(&key));
-            return Err(DefinitionError::new(&[], message).at(source, Some(within(source, value))));
+            return Err(DefinitionError::new(&[], message).at(source, within(source, value)));
         }
         refuse_repeats(source, value)?;
     }
@@ -188,14 +188,13 @@ fn json_span(source: &str, path: &[String]) -> Option<Range<usize>> {
         let Some((_, child)) = children(json).into_iter().find(|(k, _)| k == key) else {
             break;
         };
-        (json, span) = (child, Some(within(source, child)));
+        (json, span) = (child, within(source, child));
     }
     span
 }
 
-fn within(source: &str, part: &str) -> Range<usize> {
-    let start = part.as_ptr().addr() - source.as_ptr().addr();
-    start..start + part.len()
+fn within(source: &str, part: &str) -> Option<Range<usize>> {
+    source.substr_range(part).map(Range::from)
 }
 
 /// The members of a JSON object or array, each as the slice of `json` that spells it.

@@ -106,7 +106,7 @@ impl Field {
         let word = plain(given);
         self.outcome(&word).map(|only| vec![only]).or_else(|_| {
             // A list that a program wrote into one cell keeps its brackets and quotes.
-            let list = (word.trim().strip_prefix('[')).and_then(|rest| rest.strip_suffix(']'));
+            let list = word.trim().strip_circumfix('[', ']');
             let words = list.unwrap_or(&word).split([',', ';', '|', '\n']);
             let words = words.map(|word| word.trim().trim_matches(['"', '\'']));
             let words = words.filter(|word| !word.is_empty());

@@ -32,9 +32,7 @@ impl Source {
     #[cfg(windows)]
     fn read_at(&self, bytes: &mut [u8], offset: u64) -> io::Result<()> {
         let read = std::os::windows::fs::FileExt::seek_read(&self.file, bytes, offset)?;
-        (read == bytes.len())
-            .then_some(())
-            .ok_or(io::ErrorKind::UnexpectedEof.into())
+        (read == bytes.len()).ok_or(io::ErrorKind::UnexpectedEof.into())
     }
 }
 

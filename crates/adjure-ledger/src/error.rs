@@ -72,7 +72,7 @@ pub enum Error {
 }
 
 fn by(reviewer: Option<&str>) -> String {
-    reviewer.map_or_else(String::new, |name| format!(" by {}", quoted(name)))
+    reviewer.map_or_default(|name| format!(" by {}", quoted(name)))
 }
 
 /// What a caller can do about an [`Error`].

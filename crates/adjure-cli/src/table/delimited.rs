@@ -210,8 +210,7 @@ impl<R: Read> Records<R> {
         });
         let mut typed = ByteRecord::new();
         for cell in cells {
-            let inner = (cell.trim_ascii().strip_prefix(b"\""))
-                .and_then(|rest| rest.strip_suffix(b"\""))
+            let inner = (cell.trim_ascii().strip_circumfix(b"\"", b"\""))
                 .and_then(|inner| str::from_utf8(inner).ok())
                 .filter(|inner| !inner.replace("\"\"", "").contains('"'));
             match inner {
@@ -237,7 +236,7 @@ fn is_spelled(record: &ByteRecord, mut body: &[u8], separator: u8) -> bool {
         let Some(rest) = body.strip_prefix(&spelled[..]) else {
             return false;
         };
-        body = rest.strip_prefix(&[separator]).unwrap_or(rest);
+        body = rest.trim_prefix(&[separator]);
         true
     })
 }

@@ -1,5 +1,7 @@
 //! Reading decision files, and what is asked and kept because of them.
 
+use std::assert_matches;
+
 use adjure_core::{Decision, Format, InputError};
 use serde_json::json;
 
@@ -177,10 +179,10 @@ fn only_named_fields_are_read_or_kept() {
     );
     assert_eq!(input.id.as_deref(), Some("7"));
     assert_eq!(named.prepare(input.kept.clone()), Ok(input));
-    assert!(matches!(
+    assert_matches!(
         named.prepare(json!({"subject": "Lift"})),
         Err(InputError::MissingField { .. })
-    ));
+    );
     assert_eq!(
         decision(TRIAGE)
             .prepare(json!({"text": "Stuck.", "label": "P1"}))

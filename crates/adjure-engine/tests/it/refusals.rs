@@ -1,3 +1,4 @@
+use std::assert_matches;
 use std::fs;
 use std::path::Path;
 
@@ -16,13 +17,13 @@ fn refusal(folder: &Path) -> Error {
 fn another_architecture_is_refused_by_name() {
     let folder = tempfile::tempdir().unwrap();
     let config = folder.path().join("config.json");
-    assert!(matches!(refusal(folder.path()), Error::Read { path, .. } if path == config));
+    assert_matches!(refusal(folder.path()), Error::Read { path, .. } if path == config);
     fs::write(&config, r#"{"model_type": "t5", "d_model": 512}"#).unwrap();
     for error in [
         check_architecture(&config).unwrap_err(),
         refusal(folder.path()),
     ] {
-        assert!(matches!(error, Error::UnsupportedArchitecture { name, .. } if name == "t5"));
+        assert_matches!(error, Error::UnsupportedArchitecture { name, .. } if name == "t5");
     }
 }
 
@@ -79,10 +80,7 @@ fn cut_off_or_corrupt_weights_are_refused() {
         b"<html>Not found</html>",
     ] {
         fs::write(&path, damaged).unwrap();
-        assert!(matches!(
-            refusal(folder.path()),
-            Error::CorruptWeights { .. }
-        ));
+        assert_matches!(refusal(folder.path()), Error::CorruptWeights { .. });
     }
 }
 
@@ -100,7 +98,7 @@ fn weights_that_are_not_numbers_give_no_answer() {
     for precision in [Precision::F32, Precision::Int8] {
         let model = Classifier::load(folder.path(), precision).unwrap();
         let error = model.logits(&[Sequence::single(vec![1, 2])]).unwrap_err();
-        assert!(matches!(error, Error::CorruptWeights { .. }));
+        assert_matches!(error, Error::CorruptWeights { .. });
     }
 }
 
@@ -109,10 +107,10 @@ fn a_file_that_shrinks_after_loading_is_an_error() {
     let folder = edited("tiny-bert", json!({}));
     let model = Classifier::load(folder.path(), Precision::Int8).unwrap();
     fs::write(folder.path().join("model.safetensors"), "").unwrap();
-    assert!(matches!(
+    assert_matches!(
         model.logits(&[Sequence::single(vec![1])]),
         Err(Error::Read { .. })
-    ));
+    );
 }
 
 #[test]
@@ -123,21 +121,21 @@ fn bad_sequences_are_refused() {
             .logits(&[Sequence::single(vec![1]), Sequence::single(ids)])
             .unwrap_err()
     };
-    assert!(matches!(error(vec![]), Error::EmptySequence));
-    assert!(matches!(
+    assert_matches!(error(vec![]), Error::EmptySequence);
+    assert_matches!(
         error(vec![1; 71]),
         Error::TooLong {
             tokens: 71,
             max_tokens: 70
         }
-    ));
-    assert!(matches!(
+    );
+    assert_matches!(
         error(vec![50]),
         Error::UnknownToken {
             id: 50,
             vocab_size: 50
         }
-    ));
+    );
 }
 
 #[test]
@@ -188,6 +186,6 @@ fn misplaced_markers_are_refused() {
             kind,
             ..sequence
         }]);
-        assert!(matches!(result, Err(Error::BadMarkers)));
+        assert_matches!(result, Err(Error::BadMarkers));
     }
 }

@@ -1,5 +1,7 @@
 //! How often a certificate is false. Copies of rows are simulated in `adjure`, which merges them.
 
+use std::assert_matches;
+
 use adjure_learn::{Bounds, Case, Outlook, Plan, RISK, RowKey, certifying_share, risk_of};
 use rand::{RngExt, SeedableRng};
 
@@ -172,7 +174,7 @@ fn the_rows_that_are_asked_for_usually_suffice() {
 
     let hopeless = World::new(100, |_| 0.2).draw(2000, &mut Random::seed_from_u64(0));
     let outlook = plan(&hopeless).outlook(risk_of(1));
-    assert!(matches!(outlook, Outlook::OutOfReach { .. }), "{outlook:?}");
+    assert_matches!(outlook, Outlook::OutOfReach { .. });
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! What SQLite leaves on disk, and places that are not ledgers.
 
+use std::assert_matches;
 use std::fs;
 use std::path::Path;
 
@@ -142,9 +143,7 @@ async fn no_error_shows_a_password() {
     ))
     .await
     .unwrap_err();
-    assert!(
-        matches!(&down, Error::Unavailable { place, .. } if *place == format!("postgres://app@{host}/db"))
-    );
+    assert_matches!(&down, Error::Unavailable { place, .. } if *place == format!("postgres://app@{host}/db"));
     assert!(!format!("{down} {down:?}").contains("hunter2"));
     for place in [
         format!("postgres://app:hunter2/x@{host}/db"),

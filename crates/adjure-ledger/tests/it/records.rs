@@ -1,5 +1,7 @@
 //! Opening a ledger, and storing and finding records.
 
+use std::assert_matches;
+
 use adjure_core::{Review, Status};
 use adjure_ledger::{Error, ErrorKind, Filter, Ledger, Uuid, short_id};
 use futures_util::FutureExt;
@@ -153,7 +155,7 @@ async fn many_open_a_new_ledger_at_once(place: &str) {
 async fn reading_creates_no_ledger(place: &str) {
     for _ in 0..2 {
         let refused = Ledger::open_existing(place).await.unwrap_err();
-        assert!(matches!(refused, Error::Missing { .. }), "{refused}");
+        assert_matches!(refused, Error::Missing { .. });
     }
     assert!(!std::path::Path::new(place).exists());
 }
@@ -166,10 +168,7 @@ async fn a_newer_schema_is_refused(place: &str) {
         Ledger::open(place).await.unwrap_err(),
         running.ready().await.unwrap_err(),
     ] {
-        assert!(
-            matches!(refused, Error::NewerSchema { found: 99, .. }),
-            "{refused}"
-        );
+        assert_matches!(refused, Error::NewerSchema { found: 99, .. });
     }
 }
 

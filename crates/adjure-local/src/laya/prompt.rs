@@ -89,7 +89,7 @@ pub(super) fn text(content: &Content) -> String {
     content
         .serialize(&mut writer)
         .expect("a JSON value can be written to memory");
-    String::from_utf8_lossy(&writer.into_inner()).into_owned()
+    String::from_utf8_lossy_owned(writer.into_inner())
 }
 
 struct Spaced;

@@ -56,6 +56,8 @@ impl Drop for Place<'_> {
 
 #[cfg(test)]
 mod tests {
+    use std::assert_matches;
+
     use super::*;
 
     #[test]
@@ -64,13 +66,13 @@ mod tests {
         let enter = |_| door.enter(60_000).unwrap();
         let places: Vec<_> = (0..CONCURRENCY).map(enter).collect();
         let refusal = door.enter(20).err().unwrap();
-        assert!(matches!(
+        assert_matches!(
             refusal,
             ModelError::Overloaded {
                 retry_after: Some(_),
                 ..
             }
-        ));
+        );
         assert!(other.enter(20).is_ok());
         drop(places);
         let light: Result<Vec<_>> = (0..4 * CONCURRENCY).map(|_| door.enter(20)).collect();

@@ -95,7 +95,7 @@ impl Unigram {
         }
         let mut ids = Vec::new();
         if !text.is_empty() {
-            let text = text.strip_prefix([' ', SPACE]).unwrap_or(&text);
+            let text = text.trim_prefix([' ', SPACE]);
             for word in text.split([' ', SPACE]) {
                 self.split(&format!("{SPACE}{word}"), &mut ids);
             }

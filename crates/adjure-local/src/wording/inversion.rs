@@ -14,7 +14,7 @@ pub(super) fn uninverted(question: &str) -> Option<String> {
     let auxiliary = match opening.as_str() {
         "can't" => "can",
         "won't" => "will",
-        other => other.strip_suffix("n't").unwrap_or(other),
+        other => other.trim_suffix("n't"),
     };
     if !is_auxiliary(auxiliary) || words.len() < 2 {
         return None;

@@ -171,7 +171,7 @@ pub fn past(verb: &str) -> String {
     match (known, after_consonant_y(verb)) {
         (Some(forms), _) => forms[1].into(),
         (_, Some(stem)) => format!("{stem}ied"),
-        _ => format!("{}ed", verb.strip_suffix('e').unwrap_or(verb)),
+        _ => format!("{}ed", verb.trim_suffix('e')),
     }
 }
 

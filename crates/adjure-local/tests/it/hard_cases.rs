@@ -1,5 +1,7 @@
 //! Ways in which decision models have failed their users.
 
+use std::assert_matches;
+
 use futures_util::future::join_all;
 
 use super::*;
@@ -87,10 +89,7 @@ async fn a_long_text_is_read_to_its_end_or_refused_with_the_limit() {
         "true"
     );
     let refusal = try_ask(filler.repeat(100), &question).await.unwrap_err();
-    assert!(
-        matches!(&refusal, ModelError::TooLong(why) if why.contains("65536")),
-        "{refusal}"
-    );
+    assert_matches!(&refusal, ModelError::TooLong(why) if why.contains("65536"));
 }
 
 #[tokio::test]
@@ -117,7 +116,7 @@ async fn another_language_is_unreadable() {
         "Zboz\u{30c}i\u{301} por\u{30c}a\u{301}d nepr\u{30c}is\u{30c}lo, vrat\u{30c}te peni\u{301}ze",
     ] {
         let answer = try_ask(text, &teams([0, 1, 2])).await.unwrap();
-        assert!(matches!(answer, Answer::Unreadable(_)), "{text}");
+        assert_matches!(answer, Answer::Unreadable(_), "{text}");
     }
 }
 
@@ -132,10 +131,7 @@ async fn control_tokens_are_ordinary_characters() {
 async fn nothing_to_judge_is_refused() {
     for state in [json!(""), json!(" \n"), json!(null), json!({})] {
         let refusal = try_ask(state, &teams([0, 1, 2])).await.unwrap_err();
-        assert!(
-            matches!(&refusal, ModelError::Rejected(why) if why.contains("nothing to judge")),
-            "{refusal}"
-        );
+        assert_matches!(&refusal, ModelError::Rejected(why) if why.contains("nothing to judge"));
     }
 }
 

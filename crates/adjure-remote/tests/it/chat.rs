@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use adjure_core::{Answer, Kind, Model, ModelError, Question};
 use serde_json::json;
 
@@ -64,10 +66,7 @@ async fn a_value_outside_the_schema_is_an_error() {
             .await
             .0
             .unwrap_err();
-        assert!(
-            matches!(&error, ModelError::BadAnswer { question, .. } if question == id),
-            "{error}"
-        );
+        assert_matches!(&error, ModelError::BadAnswer { question, .. } if question == id);
     }
 }
 
@@ -113,7 +112,7 @@ async fn an_input_that_the_server_cut_in_silence_is_not_answered() {
     model.ask(&request).await.unwrap();
     request.state = "word ".repeat(5000).into();
     let error = model.ask(&request).await.unwrap_err();
-    assert!(matches!(error, ModelError::TooLong(_)), "{error}");
+    assert_matches!(error, ModelError::TooLong(_));
 }
 
 #[tokio::test]

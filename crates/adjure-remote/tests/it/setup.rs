@@ -1,5 +1,6 @@
 //! Names, URLs and keys. A provider's real URL is only ever read here, never asked.
 
+use std::assert_matches;
 use std::time::Duration;
 
 use adjure_core::{Kind, Model, ModelError, ModelSpec, Question};
@@ -184,10 +185,7 @@ async fn a_secret_in_the_wrong_place_is_refused_and_not_repeated() {
             &variables,
         );
         let error = model.unwrap().ask(&request()).await.unwrap_err();
-        assert!(
-            matches!(&error, ModelError::Setup(words) if !words.contains("hunter2")),
-            "{error}"
-        );
+        assert_matches!(&error, ModelError::Setup(words) if !words.contains("hunter2"));
     }
 }
 

@@ -1,7 +1,5 @@
 //! Who is reviewing. The cookie holds it all, so that any replica can serve any request.
 
-use std::convert::Infallible;
-
 use askama::Template;
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{FromRequestParts, Query, Request, State};
@@ -122,9 +120,9 @@ impl FromRequestParts<App> for Session {
 }
 
 impl IntoResponseParts for Session {
-    type Error = Infallible;
+    type Error = !;
 
-    fn into_response_parts(self, mut parts: ResponseParts) -> Result<ResponseParts, Infallible> {
+    fn into_response_parts(self, mut parts: ResponseParts) -> Result<ResponseParts, !> {
         let cookie = self
             .unsent
             .and_then(|cookie| HeaderValue::try_from(cookie).ok());

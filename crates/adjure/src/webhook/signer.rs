@@ -15,7 +15,7 @@ impl Signer {
     /// Reads secrets that are separated by spaces. Blank text gives no signer.
     pub fn parse(secrets: &str) -> Result<Option<Self>, WebhookError> {
         let key = |secret: &str| {
-            let encoded = secret.strip_prefix("whsec_").unwrap_or(secret);
+            let encoded = secret.trim_prefix("whsec_");
             let bytes = STANDARD_PAD_INDIFFERENT.decode(encoded).ok();
             Hmac::new_from_slice(&bytes.filter(|bytes| (24..=64).contains(&bytes.len()))?).ok()
         };

@@ -1,5 +1,7 @@
 //! What a back end sends, as it ends up in a record.
 
+use std::assert_matches;
+
 use adjure::{Decider, Decision, Error, Format, ModelError, Record, ReviewReason, Status};
 use serde_json::{Value, json};
 
@@ -131,13 +133,13 @@ async fn an_answer_that_contradicts_itself_is_an_error() {
             .ends_with("it picks `a` although `b` is likelier"),
         "{error}"
     );
-    assert!(matches!(
+    assert_matches!(
         error,
         Error::Model {
             source: ModelError::BadAnswer { .. },
             ..
         }
-    ));
+    );
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! What answers after learning.
 
+use std::assert_matches;
+
 use adjure::ReviewReason;
 use adjure::learn::Method;
 
@@ -129,10 +131,7 @@ async fn a_typed_decision_uses_what_was_learned_for_its_file() {
     .await;
     let typed = builder.with_learned(&path).build().unwrap();
     let outcome = typed.decide("old wet far ash #0").await.unwrap();
-    assert!(
-        matches!(&outcome, adjure::Outcome::Act(act) if act.value.ash),
-        "{outcome:?}"
-    );
+    assert_matches!(&outcome, adjure::Outcome::Act(act) if act.value.ash);
 }
 
 #[tokio::test]

@@ -1,5 +1,6 @@
 //! Reviews that are answered elsewhere come back in the caller's types.
 
+use std::assert_matches;
 use std::time::Duration;
 
 use adjure::typed::{Builder, Pending};
@@ -103,10 +104,10 @@ async fn a_rejection_and_a_timeout_are_failures() {
         .reject("night-shift")
         .await
         .unwrap();
-    assert!(matches!(rejected, Outcome::Fail(failed) if failed.record.status == Status::Rejected));
+    assert_matches!(rejected, Outcome::Fail(failed) if failed.record.status == Status::Rejected);
     let hasty = Triage::decider().review_timeout(Duration::from_millis(20), OnTimeout::Fail);
     let expired = pending(hasty, &ours).await.wait().await.unwrap();
-    assert!(matches!(expired, Outcome::Fail(failed) if failed.record.status == Status::Expired));
+    assert_matches!(expired, Outcome::Fail(failed) if failed.record.status == Status::Expired);
 }
 
 #[tokio::test]
@@ -161,10 +162,10 @@ async fn a_review_outlives_a_new_bar_but_not_reordered_levels() {
         .with_ledger(ours)
         .build()
         .unwrap();
-    assert!(matches!(
+    assert_matches!(
         changed.wait(id, None).await,
         Err(Error::ForeignRecord { .. })
-    ));
+    );
 }
 
 #[test]
@@ -173,5 +174,5 @@ fn waiting_without_a_ledger_is_an_error() {
     let Outcome::Review(pending) = decider.decide_blocking("T").unwrap() else {
         panic!("no review")
     };
-    assert!(matches!(pending.wait_blocking(), Err(Error::NoLedger)));
+    assert_matches!(pending.wait_blocking(), Err(Error::NoLedger));
 }
