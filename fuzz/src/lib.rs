@@ -9,6 +9,8 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use adjure::{Answer, Answers, Distribution, Kind, Questions};
+#[cfg(feature = "libfuzzer")]
+pub use libfuzzer_sys::fuzz_target;
 use tokio::runtime::Runtime;
 
 /// Reads some bytes as one kind of input.

@@ -12,4 +12,4 @@ static TARGET: LazyLock<Target> = LazyLock::new(|| {
     target.expect("start this with `fuzz/run TARGET`").1
 });
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| TARGET(bytes));
+adjure_fuzz::fuzz_target!(|bytes: &[u8]| TARGET(bytes));
