@@ -21,6 +21,7 @@ pub mod gate;
 mod given;
 mod input;
 mod instructions;
+pub mod json;
 mod mask;
 mod model;
 mod model_spec;

@@ -2,6 +2,7 @@
 
 use std::error::Error;
 
+use adjure::json::with_long_numbers_quoted;
 use adjure::text::quoted;
 use adjure_wire::{Fault, FaultKind, Limits};
 use axum::body::{Body, HttpBody};
@@ -85,7 +86,7 @@ impl Payload {
             let cause: String = cause.chars().take(200).collect();
             ApiError::invalid(format!("the body is not like `{example}`: {cause}"))
         };
-        match Limits::default().parse(&self.bytes)? {
+        match Limits::default().parse(&with_long_numbers_quoted(&self.bytes))? {
             body @ Value::Object(_) => {
                 serde_json::from_value(body).map_err(|error| refuse(&error.to_string()))
             }

@@ -4,7 +4,9 @@ use std::fmt;
 use std::io::{BufRead, Read};
 use std::sync::Arc;
 
+use adjure::json::with_long_numbers_quoted;
 use serde::de::{self, Deserializer as _, IgnoredAny, SeqAccess, Visitor};
+use serde_json::value::RawValue;
 use serde_json::{Deserializer, Map, Value};
 
 use super::header::{self, HEAD_ROWS};
@@ -58,13 +60,8 @@ impl Objects<'_> {
                 self.refuse(place, NOT_UTF8.into())?;
                 continue;
             };
-            match serde_json::from_str(line.trim_start_matches('\u{feff}')) {
-                Ok(value) => self.document(place, value)?,
-                Err(_) if line.trim().is_empty() => {}
-                Err(error) => {
-                    let cause = error.to_string().replace(" line 1 ", " ");
-                    self.refuse(place, format!("it is not JSON: {cause}"))?;
-                }
+            if !line.trim().is_empty() {
+                self.parse(place, line.trim_start_matches('\u{feff}'), Self::document)?;
             }
         }
         Ok(())
@@ -72,19 +69,35 @@ impl Objects<'_> {
 
     fn list(&mut self, text: impl Read) -> Result<()> {
         let (mut json, mut stopped) = (Deserializer::from_reader(text), None);
-        let read = json.deserialize_seq(Each(|item| {
-            stopped = self.item(item).err();
+        let read = json.deserialize_seq(Each(|item: Box<RawValue>| {
+            let place = self.next_item();
+            stopped = self.parse(place, item.get(), Self::row).err();
             stopped.is_none()
         }));
         stopped.map_or_else(|| read.and_then(|()| json.end()).map_err(malformed), Err)
     }
 
     fn documents(&mut self, text: impl Read) -> Result<()> {
-        for value in Deserializer::from_reader(text).into_iter() {
-            self.items += 1;
-            self.document(Place::Item(self.items), value.map_err(malformed)?)?;
+        for value in Deserializer::from_reader(text).into_iter::<Box<RawValue>>() {
+            let place = self.next_item();
+            self.parse(place, value.map_err(malformed)?.get(), Self::document)?;
         }
         Ok(())
+    }
+
+    fn parse(
+        &mut self,
+        place: Place,
+        json: &str,
+        take: fn(&mut Self, Place, Value) -> Result<()>,
+    ) -> Result<()> {
+        match serde_json::from_slice(&with_long_numbers_quoted(json.as_bytes())) {
+            Ok(value) => take(self, place, value),
+            Err(error) => {
+                let cause = error.to_string().replace(" line 1 ", " ");
+                self.refuse(place, format!("it is not JSON: {cause}"))
+            }
+        }
     }
 
     /// A value at the top of the file: one row, or an export's wrapper around its rows.
@@ -98,15 +111,18 @@ impl Objects<'_> {
             let mut lists: Vec<_> = lists.filter(|list| list.iter().any(holds_rows)).collect();
             if let [list] = &mut lists[..] {
                 self.items = 0;
-                return list.drain(..).try_for_each(|item| self.item(item));
+                return list.drain(..).try_for_each(|item| {
+                    let place = self.next_item();
+                    self.row(place, item)
+                });
             }
         }
         self.row(place, value)
     }
 
-    fn item(&mut self, value: Value) -> Result<()> {
+    fn next_item(&mut self) -> Place {
         self.items += 1;
-        self.row(Place::Item(self.items), value)
+        Place::Item(self.items)
     }
 
     fn row(&mut self, place: Place, value: Value) -> Result<()> {
@@ -201,7 +217,7 @@ fn malformed(error: serde_json::Error) -> Error {
 /// Hands on a list's items as they are read, for as long as the function says yes.
 struct Each<F>(F);
 
-impl<'de, F: FnMut(Value) -> bool> Visitor<'de> for Each<F> {
+impl<'de, F: FnMut(Box<RawValue>) -> bool> Visitor<'de> for Each<F> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -54,6 +54,33 @@ fn json_rows_with_different_keys_lose_none() {
 }
 
 #[test]
+fn long_ids_in_json_keep_their_digits() {
+    let desk = Desk::new();
+    let row = r#"{"text": "late", "parcel": 9400111899223197428490}"#;
+    for (name, rows) in [
+        ("lines.jsonl", row.to_owned()),
+        ("list.json", format!("[{row}]")),
+        ("wrapped.json", format!("{{\n\"rows\": [{row}]}}")),
+    ] {
+        desk.write(name, rows);
+        desk.run(&format!("decide spam.toml --input {name}"))
+            .exits(0)
+            .says("late,9400111899223197428490,");
+    }
+}
+
+#[test]
+fn a_rule_still_reads_a_long_number_as_a_number() {
+    let desk = Desk::new();
+    let rules = SPAM.replace("when = \"spam\"", "when = \"input.wei > 1000\"");
+    desk.write("wei.toml", rules + "\n[input]\nkeep = [\"wei\"]\n");
+    let input = r#"'{"text": "hello", "wei": 25000000000000000000001}'"#;
+    desk.run(&format!("decide wei.toml {input} --json --expect block"))
+        .exits(0)
+        .says("25000000000000000000001");
+}
+
+#[test]
 fn rows_come_out_in_their_order() {
     let desk = Desk::new();
     let texts: Vec<String> = (0..600).map(|i| format!("text {i}")).collect();

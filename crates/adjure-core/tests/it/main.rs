@@ -2,6 +2,7 @@
 
 mod airflow;
 mod files;
+mod json;
 mod judging;
 mod masks;
 mod priority;

@@ -1,5 +1,6 @@
 //! Reading records and resolving reviews.
 
+use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use adjure::ledger::{Cursor, Filter, Page, Uuid};
@@ -83,7 +84,7 @@ pub(super) struct ListQuery {
     #[serde(default)]
     oldest_first: bool,
     after: Option<Cursor>,
-    limit: Option<usize>,
+    limit: Option<NonZeroUsize>,
     #[serde(default)]
     reveal: bool,
 }
@@ -115,7 +116,7 @@ pub(super) async fn list(
     };
     let page = Page {
         after: query.after,
-        limit: query.limit.unwrap_or(PAGE_SIZE),
+        limit: query.limit.map_or(PAGE_SIZE, NonZeroUsize::get),
     };
     let listing = app.ledger().list(&filter, page).await?;
     Ok(Json(RecordPage {

@@ -97,6 +97,14 @@ async fn pages_follow_on_and_filters_narrow_them() {
 }
 
 #[tokio::test]
+async fn a_long_number_is_recorded_with_all_its_digits() {
+    let served = Served::open().await;
+    let body = r#"{"input": {"parcel": 9400111899223197428490}}"#;
+    let record = served.post("/api/decide/spam").body(body).go().await.ok();
+    assert_eq!(record["input"]["parcel"], "9400111899223197428490");
+}
+
+#[tokio::test]
 async fn bad_requests_name_their_cause_and_change_nothing() {
     let served = Served::open().await;
     let record = served.decide("unsure").go().await.ok();
@@ -120,6 +128,7 @@ async fn bad_requests_name_their_cause_and_change_nothing() {
         (served.get("/api/records?stauts=pending"), 422, "`stauts`"),
         (served.get("/api/records?status=open"), 422, "`open`"),
         (served.get("/api/records?after=x"), 422, "after"),
+        (served.get("/api/records?limit=0"), 422, "limit"),
         (served.get("/api/records?since=7d"), 422, "not a time"),
         (served.get("/api/records/7"), 404, "no record `7`"),
         (

@@ -8,6 +8,7 @@ mod tally;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use adjure::json::with_long_numbers_quoted;
 use adjure::text::{plain, quoted, suggestion};
 use adjure::{Decider, Decision, Record, Status, Timeout, Webhooks};
 use serde_json::Value;
@@ -159,7 +160,7 @@ fn input(args: &Args, decision: &Decision) -> Result<Value> {
     // Elsewhere a text that happens to be JSON is read whole, so that no part of it escapes the model.
     let fields = &decision.definition().input;
     let has_fields = fields.text.len() > 1 || !fields.keep.is_empty();
-    match serde_json::from_str(&text) {
+    match serde_json::from_slice(&with_long_numbers_quoted(text.as_bytes())) {
         Ok(object) if args.object || has_fields => Ok(Value::Object(object)),
         Err(error) if args.object => Err(Error::bad_input(format!(
             "the text is not a JSON object: {error}"
