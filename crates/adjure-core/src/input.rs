@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use crate::json::{member, nested, remove_nested};
 use crate::text::{listed, places_of, plain, quoted};
 use crate::{Content, Decision};
 
@@ -25,6 +26,9 @@ pub enum InputError {
     /// The input is a bare number or boolean.
     #[error("the input {} is not a text, an object or a list; put it in quotes", quoted(.0))]
     NotContent(String),
+    /// A list of rows, which would be read and stored whole, with fields that are not named.
+    #[error("the input is a list of objects that have {}; send one at a time", quoted(.0))]
+    Rows(String),
     /// An object lacks a field that the decision names.
     #[error("the input has no field {}; it has {}", quoted(.field), listed(.present))]
     MissingField {
@@ -107,13 +111,46 @@ impl Decision {
         Ok(())
     }
 
+    /// Brings the values that dotted names reach to the top of `object`, under those names.
+    fn lift(&self, object: &mut Map<String, Value>) {
+        let spec = &self.definition().input;
+        let named = spec.text.iter().chain(&spec.keep).chain(&spec.id);
+        let absent = named.filter(|name| !object.contains_key(*name));
+        let found = absent.filter_map(|name| Some((name, nested(object, name)?.clone())));
+        for (name, value) in found.collect::<Vec<_>>() {
+            // Where the model reads all other fields, it must not find this one inside them.
+            if spec.text.is_empty() && !object.contains_key("text") {
+                remove_nested(object, name);
+            }
+            object.insert(name.clone(), value);
+        }
+    }
+
+    /// Refuses a list whose items are what this decision takes one of.
+    fn refuse_rows(&self, items: &[Value]) -> Result<(), InputError> {
+        let spec = &self.definition().input;
+        let first = items.iter().find_map(Value::as_object);
+        let has = |name: &&String| {
+            first.is_some_and(|row| member(row, name).or_else(|| nested(row, name)).is_some())
+        };
+        match spec.text.iter().chain(&spec.keep).find(has) {
+            Some(name) => Err(InputError::Rows(name.clone())),
+            None => Ok(()),
+        }
+    }
+
     /// Picks out of `input` what the model reads and what the record keeps, both masked.
     ///
     /// Of an object the model reads the fields in `input.text`, or else `text`, or else every
     /// field but those in `input.keep` and `input.id`.
     pub fn prepare(&self, mut input: Value) -> Result<Input, InputError> {
-        if let Value::Object(object) = &mut input {
-            self.respell(object)?;
+        match &mut input {
+            Value::Object(object) => {
+                self.respell(object)?;
+                self.lift(object);
+            }
+            Value::Array(items) => self.refuse_rows(items)?,
+            _ => {}
         }
         self.mask
             .apply(&mut input, self.definition().input.id.as_deref());

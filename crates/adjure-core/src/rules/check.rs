@@ -4,7 +4,7 @@ use cel::common::ast::{
     CallExpr, ComprehensionExpr, EntryExpr, Expr, IdedExpr, LiteralValue, operators as op,
 };
 
-use super::types::{Scalar, Type, Uses};
+use super::types::{InputPath, Scalar, Type, Uses};
 use crate::text::{quoted, suggestion};
 use crate::{Field, InputDef, QuestionType};
 
@@ -51,7 +51,11 @@ impl<'a> Checker<'a> {
             .chain(&input.keep)
             .chain(&input.id)
         {
-            names.push((format!("input.{field}"), Type::Input(field.clone())));
+            let path = InputPath {
+                field: field.clone(),
+                inside: Vec::new(),
+            };
+            names.push((path.to_string(), Type::Input(path)));
         }
         Self {
             names,
@@ -123,10 +127,11 @@ impl<'a> Checker<'a> {
             Expr::Select(select) => {
                 let operand = self.infer(&select.operand)?;
                 let member = self.member(operand, &select.field)?;
-                if let (true, Type::Input(name)) = (select.test, &member) {
-                    self.uses.optional.insert(name.clone());
+                if select.test {
+                    self.note_optional(member);
+                    return Ok(Type::Bool);
                 }
-                if select.test { Type::Bool } else { member }
+                member
             }
             Expr::List(list) => {
                 let items: Vec<_> = list
@@ -151,6 +156,22 @@ impl<'a> Checker<'a> {
             Expr::Call(call) => self.call(call)?,
             _ => return Err("it uses a part of CEL that rules do not support".into()),
         })
+    }
+
+    /// Notes what `has` tests. A group of input fields is there if any of them is.
+    fn note_optional(&mut self, tested: Type<'a>) {
+        let name = match tested {
+            Type::Input(path) => path.to_string(),
+            Type::Group(group) => group,
+            _ => return,
+        };
+        let prefix = format!("{name}.");
+        for (known, found) in &self.names {
+            if let (true, Type::Input(path)) = (known.starts_with(&prefix), found) {
+                self.uses.input.entry(path.clone()).or_default();
+            }
+        }
+        self.uses.optional.insert(name);
     }
 
     fn resolve(&mut self, name: String) -> Checked<Type<'a>> {
@@ -205,7 +226,12 @@ impl<'a> Checker<'a> {
                     suggestion(name, labels)
                 ))
             }
-            open if open.is_open() => Ok(Type::Unknown),
+            Type::Input(mut path) => {
+                path.inside.push(name.into());
+                self.uses.input.entry(path.clone()).or_default();
+                Ok(Type::Input(path))
+            }
+            Type::Unknown => Ok(Type::Unknown),
             other => Err(format!("{other} has no part {}", quoted(name))),
         }
     }

@@ -8,10 +8,9 @@ use cel::objects::{Key, Map};
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::CEL;
-use super::types::{Scalar, Uses};
-use crate::text::{number, plain, quoted, yes_or_no};
-use crate::{Decision, Field, QuestionType, Reading, is_blank};
+use super::types::Uses;
+use super::{CEL, cells};
+use crate::{Decision, Field, QuestionType, Reading};
 
 pub(super) fn context(
     decision: &Decision,
@@ -41,38 +40,19 @@ pub(super) fn context(
             });
         insert(&mut root, name, fact);
     }
-    let mut fields = HashMap::new();
-    for (name, used_as) in &uses.input {
-        if let Some(cell) = input_field(decision, input, name) {
-            // A blank cell is how a table says that a field is absent.
-            let absent =
-                is_blank(cell) && (*used_as != Some(Scalar::Text) || uses.optional.contains(name));
-            if !absent {
-                refuse_near_miss(name, cell, uses)?;
-                fields.insert(name.clone(), coerce(name, cell, *used_as)?);
-            } else if cell.is_null() && !uses.optional.contains(name) {
-                fields.insert(name.clone(), cel::Value::Null);
-            }
-        }
-    }
     let mut context = Context::with_env(CEL.clone());
-    context.add_variable_from_value("input", fields);
+    context.add_variable_from_value(
+        "input",
+        cel::Value::Map(Map {
+            map: cells::input(decision, input, uses)?.into(),
+        }),
+    );
     for (name, fact) in root {
         if let Key::String(name) = name {
             context.add_variable_from_value(name.as_str(), fact);
         }
     }
     Ok(context)
-}
-
-/// A field of the kept input. A bare text stands for the one field that the model reads.
-fn input_field<'a>(decision: &Decision, input: &'a Value, name: &str) -> Option<&'a Value> {
-    match (input, &decision.definition().input.text[..]) {
-        (Value::Object(fields), _) => fields.get(name),
-        (_, []) => (name == "text").then_some(input),
-        (_, [only]) => (name == only).then_some(input),
-        _ => None,
-    }
 }
 
 /// Puts `fact` under a dotted name. With no fact only the groups are made, so that `has` works.
@@ -107,59 +87,13 @@ fn probabilities(field: &Field, probabilities: &[f64]) -> cel::Value {
     map.into()
 }
 
-/// `Pro` is not `pro` to CEL, and nobody can tell whether the rule's author meant it to be.
-fn refuse_near_miss(name: &str, cell: &Value, uses: &Uses) -> Result<(), String> {
-    let word = cell.as_str().unwrap_or_default().trim();
-    let mut literals =
-        (uses.literals.iter()).filter_map(|(field, literal)| (field == name).then_some(literal));
-    if literals.clone().any(|literal| literal == word) {
-        return Ok(());
-    }
-    match literals.find(|literal| literal.to_lowercase() == word.to_lowercase()) {
-        None => Ok(()),
-        Some(literal) => Err(format!(
-            "`input.{name}` is {} and the rule says {}; spell them alike, or name both in the rule",
-            quoted(word),
-            quoted(literal)
-        )),
-    }
-}
-
-/// Gives a cell the type that the rule uses it as, so that `"5"` in a table equals `5` in JSON.
-fn coerce(name: &str, cell: &Value, used_as: Option<Scalar>) -> Result<cel::Value, String> {
-    let Some(used_as) = used_as else {
-        return Ok(convert(cell));
-    };
-    let word = plain(cell);
-    let decimal = || number(&word).map(cel::Value::from);
-    let value = match used_as {
-        Scalar::Text if cell.is_null() => Some("".into()),
-        Scalar::Text => Some(word.trim().into()),
-        Scalar::Bool => yes_or_no(&word).map(cel::Value::from),
-        Scalar::Int => word
-            .trim()
-            .parse::<i64>()
-            .ok()
-            .map(cel::Value::from)
-            .or_else(decimal),
-        Scalar::Double => decimal(),
-    };
-    value.ok_or_else(|| {
-        let wanted = match used_as {
-            Scalar::Bool => "true or false",
-            _ => "plainly a number; write it like `1250.75`, with no unit",
-        };
-        format!("`input.{name}` is {}, which is not {wanted}", quoted(&word))
-    })
-}
-
-fn convert(value: &Value) -> cel::Value {
+pub(super) fn convert(value: &Value) -> cel::Value {
     match value {
         Value::Null => cel::Value::Null,
         Value::Bool(yes) => (*yes).into(),
-        Value::Number(n) => n
-            .as_i64()
-            .map_or_else(|| n.as_f64().into(), cel::Value::from),
+        Value::Number(n) => (n.as_i64().map(cel::Value::Int))
+            .or(n.as_u64().map(cel::Value::UInt))
+            .unwrap_or_else(|| n.as_f64().into()),
         Value::String(text) => text.as_str().into(),
         Value::Array(items) => items.iter().map(convert).collect::<Vec<_>>().into(),
         Value::Object(fields) => fields

@@ -1,5 +1,6 @@
 //! CEL rules: compiled and checked when a decision loads, then tried in order.
 
+mod cells;
 mod check;
 mod facts;
 mod types;
@@ -190,7 +191,7 @@ impl Decision {
 
     /// Whether any rule reads the input's field `name`.
     pub fn rules_read(&self, name: &str) -> bool {
-        (self.rules().uses(None)).any(|uses| uses.input.contains_key(name))
+        (self.rules().uses(None)).any(|uses| uses.input.keys().any(|path| path.field == name))
     }
 }
 
@@ -204,6 +205,10 @@ fn compile(source: &str, checker: Checker<'_>) -> Result<(Program, Uses), String
     let parse = || {
         CEL.compile(source)
             .map_err(|errors| match errors.errors.first() {
+                Some(first) if first.msg.contains("int literal") => format!(
+                    "the number at column {} is too long; put an id in quotes, or end an amount with `.0`",
+                    first.pos.1
+                ),
                 Some(first) => format!(
                     "it is not valid CEL, at column {}: {}; the operators include `==`, `!`, `&&` and `||`",
                     first.pos.1, first.msg

@@ -26,8 +26,36 @@ pub(super) enum Type<'a> {
     /// A dotted name that goes on, such as `p` or the `owner` of `owner.team`.
     Group(String),
     /// A field of the input, whose type follows from its use.
-    Input(String),
+    Input(InputPath),
     Unknown,
+}
+
+/// A field named under `input`, or a part of one that is an object.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct InputPath {
+    /// The field's name, which may have dots of its own.
+    pub field: String,
+    pub inside: Vec<String>,
+}
+
+impl InputPath {
+    /// The way there as in `input.customer.plan`.
+    pub fn steps(&self) -> Vec<&str> {
+        let inside = self.inside.iter().map(String::as_str);
+        self.field.split('.').chain(inside).collect()
+    }
+
+    /// The way there as in `input["customer.plan"]`.
+    pub fn keys(&self) -> Vec<&str> {
+        let keys = std::iter::once(&self.field).chain(&self.inside);
+        keys.map(String::as_str).collect()
+    }
+}
+
+impl fmt::Display for InputPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "input.{}", self.keys().join("."))
+    }
 }
 
 /// How a rule uses a field of the input. A table's cells are text, and are converted to suit.
@@ -44,11 +72,11 @@ pub(super) enum Scalar {
 pub(super) struct Uses {
     /// Dotted names, such as `urgency` or `p.intent`.
     pub names: HashSet<String>,
-    pub input: IndexMap<String, Option<Scalar>>,
-    /// Input fields whose presence is tested with `has`.
+    pub input: IndexMap<InputPath, Option<Scalar>>,
+    /// The dotted names of input fields and groups whose presence is tested with `has`.
     pub optional: HashSet<String>,
     /// Input fields, each with a text that it is compared with.
-    pub literals: Vec<(String, String)>,
+    pub literals: Vec<(InputPath, String)>,
 }
 
 impl<'a> Type<'a> {
@@ -118,7 +146,7 @@ impl fmt::Display for Type<'_> {
             }
             Self::List(_) => write!(f, "a list"),
             Self::Group(name) => write!(f, "the group `{name}`"),
-            Self::Input(name) => write!(f, "`input.{name}`"),
+            Self::Input(path) => write!(f, "`{path}`"),
             Self::Unknown => write!(f, "a value"),
         }
     }

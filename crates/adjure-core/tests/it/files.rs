@@ -225,3 +225,20 @@ fn nothing_to_judge_is_refused_by_name() {
         );
     }
 }
+
+#[test]
+fn fields_that_are_not_named_reach_no_model_and_no_record() {
+    let named = decision(&format!("input.keep = ['customer.plan']\n{TRIAGE}"));
+    let row = json!({"body": "Stuck.", "customer": {"plan": "gold", "town": "Bath"}});
+    let input = named.prepare(row.clone()).unwrap();
+    assert_eq!(
+        input.state,
+        json!({"body": "Stuck.", "customer": {"town": "Bath"}})
+    );
+    assert_eq!(named.prepare(input.kept.clone()), Ok(input));
+    assert_matches!(named.prepare(json!([row])), Err(InputError::Rows(_)));
+    assert_matches!(
+        named.prepare(json!([{"role": "user", "content": "Stuck."}])),
+        Ok(_)
+    );
+}

@@ -7,7 +7,7 @@ use crate::{decide_on, decision, refusal, spread, triage_answers, yes};
 
 fn file(when: &str) -> String {
     format!(
-        r#"input.keep = ["plan", "seats", "vip", "tags"]
+        r#"input.keep = ["plan", "seats", "vip", "tags", "meta", "customer.tier"]
         questions.intent = {{ type = "choice", criteria = ["praise", "complaint", "question"] }}
         questions.urgency = {{ type = "score", criteria = ["a", "b", "c"], level_names = ["low", "medium", "high"] }}
         questions.leaving.type = "noul"
@@ -75,6 +75,66 @@ fn a_table_s_cells_mean_what_json_values_do() {
         "has(input.seats) && input.seats > 1",
         json!({"text": "x", "seats": ""})
     ));
+}
+
+#[test]
+fn a_dotted_field_is_seen_however_it_is_sent() {
+    let nested = json!({"text": "x", "Customer": {"Tier": "gold", "iban": "DE89"}});
+    let flat = json!({"text": "x", "customer.tier": "gold"});
+    for when in [
+        r#"has(input.customer) && input.customer.tier == "gold""#,
+        r#"has(input.customer.tier) && input["customer.tier"] == "gold""#,
+        "has(input.customer)",
+    ] {
+        assert!(
+            holds(when, nested.clone()) && holds(when, flat.clone()),
+            "{when}"
+        );
+        assert!(!holds(when, json!({"text": "x"})), "{when}");
+        assert!(
+            !holds(when, json!({"text": "x", "customer": {"tier": ""}})),
+            "{when}"
+        );
+    }
+    assert_eq!(run("leaving", nested, spread(&[1.0, 0.0, 0.0])).input, flat);
+}
+
+#[test]
+fn parts_of_a_kept_object_take_the_rule_s_type() {
+    let input = || json!({"text": "x", "tags": [], "meta": {"id": 4711, "Seats": "12", "note": "", "all": []}});
+    for when in [
+        r#"input.meta.id == "4711" && input.meta.seats > 5"#,
+        r#"!has(input.meta.note) && !has(input.meta.other) && !has(input.plan.name)"#,
+        r#"!("a" in input.meta.all) && !("a" in input.tags)"#,
+    ] {
+        assert!(holds(when, input()), "{when}");
+    }
+}
+
+#[test]
+fn long_ids_that_differ_are_never_equal() {
+    let ids = |a: Value, b: Value| json!({"text": "x", "meta": {"a": a, "b": b}});
+    let near = || ids(json!(u64::MAX - 1), json!(u64::MAX));
+    for when in [
+        "input.meta.a != input.meta.b && string(input.meta.a) != string(input.meta.b)",
+        "input.meta.a < input.meta.b && input.meta.a > 5",
+        "input.meta.a != 18446744073709551615u && input.meta.b == 18446744073709551615u",
+    ] {
+        assert!(holds(when, near()), "{when}");
+    }
+    let longer = || {
+        ids(
+            json!("9400111899223197428490"),
+            json!("9400111899223197428491"),
+        )
+    };
+    assert!(holds("input.meta.a != input.meta.b", longer()));
+    let ordered = run(
+        "input.meta.a < input.meta.b",
+        longer(),
+        spread(&[1.0, 0.0, 0.0]),
+    );
+    assert_eq!(ordered.status, Status::Failed);
 }
 
 #[test]
@@ -158,6 +218,10 @@ fn slips_are_refused_at_their_line() {
             "there is no function `lower`",
         ),
         (r#"input.text.matches("(")"#, "the pattern is not valid"),
+        (
+            "input.plan == 9400111899223197428490",
+            "put an id in quotes",
+        ),
         ("urgency >= 1 and leaving", "not valid CEL"),
     ] {
         let error = refusal(&file(when));
