@@ -37,9 +37,11 @@ impl Limits {
             ))
         };
         let body: Value =
-            serde_json::from_slice(body).map_err(|error| match error.to_string() {
-                cause if cause.starts_with("recursion limit") => too_deep(),
-                cause => invalid(format!("the body is not JSON: {cause}")),
+            serde_json::from_slice(body.trim_prefix("\u{feff}".as_bytes())).map_err(|error| {
+                match error.to_string() {
+                    cause if cause.starts_with("recursion limit") => too_deep(),
+                    cause => invalid(format!("the body is not JSON: {cause}")),
+                }
             })?;
         if depth(&body) > self.max_depth {
             return Err(too_deep());

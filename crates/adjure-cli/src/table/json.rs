@@ -4,7 +4,8 @@ use std::fmt;
 use std::io::{BufRead, Read};
 use std::sync::Arc;
 
-use adjure::json::with_long_numbers_quoted;
+use adjure::json::{self, with_long_numbers_quoted};
+use adjure::text::listed;
 use serde::de::{self, Deserializer as _, IgnoredAny, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Deserializer, Map, Value};
@@ -31,6 +32,7 @@ pub fn read(source: &Source, mut text: impl BufRead, sink: Sink<'_>) -> Result<(
         sink,
         columns: Arc::default(),
         held: Some(Vec::new()),
+        wrapped: None,
         items: 0,
     };
     let text = start.as_slice().chain(text);
@@ -49,6 +51,8 @@ struct Objects<'a> {
     columns: Arc<[String]>,
     /// The first rows wait until one of them has the text, since without it the file is at fault.
     held: Option<Vec<Entry>>,
+    /// Where the first wrapper had its rows. Later pages of an export have theirs there too.
+    wrapped: Option<Vec<String>>,
     items: u64,
 }
 
@@ -78,9 +82,13 @@ impl Objects<'_> {
     }
 
     fn documents(&mut self, text: impl Read) -> Result<()> {
-        for value in Deserializer::from_reader(text).into_iter::<Box<RawValue>>() {
-            let place = self.next_item();
-            self.parse(place, value.map_err(malformed)?.get(), Self::document)?;
+        let values = Deserializer::from_reader(text).into_iter::<Box<RawValue>>();
+        for (number, value) in (1..).zip(values) {
+            self.parse(
+                Place::Item(number),
+                value.map_err(malformed)?.get(),
+                Self::document,
+            )?;
         }
         Ok(())
     }
@@ -102,22 +110,30 @@ impl Objects<'_> {
 
     /// A value at the top of the file: one row, or an export's wrapper around its rows.
     fn document(&mut self, place: Place, mut value: Value) -> Result<()> {
-        if let (Value::Object(members), Some(_)) = (&mut value, &self.held)
-            && !has_text(self.source, members)
-        {
-            let holds_rows =
-                |item: &Value| (item.as_object()).is_some_and(|row| has_text(self.source, row));
-            let lists = members.values_mut().filter_map(Value::as_array_mut);
-            let mut lists: Vec<_> = lists.filter(|list| list.iter().any(holds_rows)).collect();
-            if let [list] = &mut lists[..] {
-                self.items = 0;
-                return list.drain(..).try_for_each(|item| {
-                    let place = self.next_item();
-                    self.row(place, item)
-                });
-            }
+        if (value.as_object()).is_none_or(|members| has_text(self.source, members)) {
+            return self.row(place, value);
         }
-        self.row(place, value)
+        if self.held.is_some() && self.wrapped.is_none() {
+            let mut lists = lists_of_rows(self.source, &value);
+            if lists.len() > 1 {
+                let names = listed(lists.iter().map(|keys| keys.join(".")));
+                return Err(Error::bad_input(format!(
+                    "the lists {names} all hold rows; save the ones to decide as one list"
+                )));
+            }
+            self.wrapped = lists.pop();
+        }
+        let keys = self.wrapped.as_ref();
+        match keys.and_then(|keys| {
+            keys.iter()
+                .try_fold(&mut value, |inner, key| inner.get_mut(key))
+        }) {
+            Some(Value::Array(rows)) => rows.drain(..).try_for_each(|row| {
+                let place = self.next_item();
+                self.row(place, row)
+            }),
+            _ => self.row(place, value),
+        }
     }
 
     fn next_item(&mut self) -> Place {
@@ -189,15 +205,31 @@ fn has_text(source: &Source, object: &Map<String, Value>) -> bool {
 /// The values that dotted names, such as `fields.summary`, pick out of an object's objects.
 fn nested(source: &Source, object: &Map<String, Value>) -> Vec<(String, Value)> {
     let inside = |name: &String| {
-        let (first, rest) = name
-            .split_once('.')
-            .filter(|_| !object.contains_key(name))?;
-        let value = (rest.split('.')).try_fold(object.get(first)?, |value, key| value.get(key))?;
+        let value = json::nested(object, name).filter(|_| !object.contains_key(name))?;
         Some((name.clone(), value.clone()))
     };
-    (source.text.iter().chain(&source.required))
-        .filter_map(inside)
-        .collect()
+    (source
+        .text
+        .iter()
+        .chain(&source.required)
+        .chain(&source.kept))
+    .filter_map(inside)
+    .collect()
+}
+
+/// The keys that lead to each list of rows in a wrapper, however deep.
+fn lists_of_rows(source: &Source, wrapper: &Value) -> Vec<Vec<String>> {
+    let is_row = |item: &Value| item.as_object().is_some_and(|row| has_text(source, row));
+    match wrapper {
+        Value::Array(items) if items.iter().any(is_row) => vec![Vec::new()],
+        Value::Object(members) => (members.iter())
+            .flat_map(|(key, inner)| {
+                let inside = lists_of_rows(source, inner).into_iter();
+                inside.map(|rest| [vec![key.clone()], rest].concat())
+            })
+            .collect(),
+        _ => Vec::new(),
+    }
 }
 
 fn keys(object: &Map<String, Value>) -> Vec<String> {

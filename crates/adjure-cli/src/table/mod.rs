@@ -85,6 +85,8 @@ struct Source {
     text: Vec<String>,
     /// Other columns that a table must have.
     required: Vec<String>,
+    /// Columns that go into the record if a row has them.
+    kept: Vec<String>,
 }
 
 /// The start of the names of the columns that `decide` adds.

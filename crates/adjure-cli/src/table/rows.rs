@@ -44,8 +44,7 @@ pub struct Rows {
     source: Source,
     /// The decision's text fields, each with the columns that fill it.
     text: Vec<(String, Vec<String>)>,
-    keep: Vec<String>,
-    /// Those of `keep` that a rule speaks of.
+    /// The kept fields that a rule speaks of.
     ruled: Vec<String>,
     id: Option<String>,
     entries: Option<mpsc::Receiver<Result<Option<Entry>>>>,
@@ -92,10 +91,10 @@ impl Rows {
                     .flat_map(|(_, columns)| columns.clone())
                     .collect(),
                 required: ruled.clone(),
+                kept: input.keep.iter().chain(&input.id).cloned().collect(),
             },
             ruled,
             text,
-            keep: input.keep.clone(),
             id: input.id.clone(),
             entries: None,
         })
@@ -196,7 +195,7 @@ impl Rows {
             let columns = listed(&self.source.text);
             return Err(format!("there is nothing to judge in {columns}"));
         }
-        for name in self.keep.iter().chain(&self.id) {
+        for name in &self.source.kept {
             if let Some(cell) = cell(entry, name)? {
                 let number = self.number(entry, name, cell)?;
                 input

@@ -72,6 +72,20 @@ fn a_text_that_is_json_is_read_whole() {
 }
 
 #[test]
+fn a_broken_object_is_not_taken_for_a_text() {
+    let desk = Desk::new();
+    desk.write("spam.toml", format!("input.keep = ['plan']\n{SPAM}"));
+    let object = r#"{"text": "hello", "plan": "gold", "hidden": "spam"}"#;
+    for broken in [object.trim_suffix('}'), &format!("[{object}]")] {
+        desk.run(&format!("decide spam.toml '{broken}'")).exits(2);
+    }
+    for sound in [&format!("\u{feff}{object}"), "[urgent] hello"] {
+        desk.run(&format!("decide spam.toml '{sound}' --expect allow"))
+            .exits(0);
+    }
+}
+
+#[test]
 fn a_file_name_is_not_taken_for_a_text() {
     let desk = Desk::new();
     desk.write("rows.csv", "text\nspam\n");

@@ -267,6 +267,18 @@ fn a_dotted_name_reaches_into_json() {
 }
 
 #[test]
+fn every_page_of_an_export_is_unwrapped() {
+    let page = |rows: &str| format!("{{\"data\": {{\"tickets\": [{rows}]}}}}\n");
+    let pages = [r#"{"text": "a"}"#, r#"{"text": "b"}, {"text": "c"}"#, ""].map(page);
+    let ran = decide(&Desk::new(), "a.jsonl", pages.concat().as_bytes(), "");
+    assert_eq!(ran.exits(0).each("input"), json!(["a", "b", "c"]));
+    let two = br#"{"open": [{"text": "a"}], "closed": [{"text": "b"}]}"#;
+    decide(&Desk::new(), "a.json", two, "")
+        .exits(2)
+        .says("`open`, `closed`");
+}
+
+#[test]
 fn a_column_is_needed_only_if_a_rule_reads_it() {
     let desk = Desk::new();
     desk.write("spam.toml", format!("input.keep = ['am']\n{SPAM}"));

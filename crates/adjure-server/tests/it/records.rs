@@ -99,7 +99,7 @@ async fn pages_follow_on_and_filters_narrow_them() {
 #[tokio::test]
 async fn a_long_number_is_recorded_with_all_its_digits() {
     let served = Served::open().await;
-    let body = r#"{"input": {"parcel": 9400111899223197428490}}"#;
+    let body = "\u{feff}{\"input\": {\"parcel\": 9400111899223197428490}}";
     let record = served.post("/api/decide/spam").body(body).go().await.ok();
     assert_eq!(record["input"]["parcel"], "9400111899223197428490");
 }

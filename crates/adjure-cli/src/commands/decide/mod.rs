@@ -159,13 +159,21 @@ fn input(args: &Args, decision: &Decision) -> Result<Value> {
     let text = text::read(argument)?;
     // Elsewhere a text that happens to be JSON is read whole, so that no part of it escapes the model.
     let fields = &decision.definition().input;
-    let has_fields = fields.text.len() > 1 || !fields.keep.is_empty();
-    match serde_json::from_slice(&with_long_numbers_quoted(text.as_bytes())) {
-        Ok(object) if args.object || has_fields => Ok(Value::Object(object)),
-        Err(error) if args.object => Err(Error::bad_input(format!(
-            "the text is not a JSON object: {error}"
+    if !args.object && fields.text.len() <= 1 && fields.keep.is_empty() {
+        return Ok(text.into());
+    }
+    let json = text.trim_prefix('\u{feff}').trim_start();
+    // Broken JSON, taken as a text, would hide its fields from the rules and show all to the model.
+    let holds_fields = json.trim_prefix('[').trim_start().starts_with('{');
+    if !args.object && !holds_fields {
+        return Ok(text.into());
+    }
+    match serde_json::from_slice(&with_long_numbers_quoted(json.as_bytes())) {
+        Ok(value) if holds_fields => Ok(value),
+        Ok(_) => Err(Error::bad_input("the text is not a JSON object")),
+        Err(error) => Err(Error::bad_input(format!(
+            "the text is not a JSON object: {error}; mend it, or give a plain text inside an object"
         ))),
-        _ => Ok(text.into()),
     }
 }
 
