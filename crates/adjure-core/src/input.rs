@@ -27,7 +27,7 @@ pub enum InputError {
     #[error("the input {} is not a text, an object or a list; put it in quotes", quoted(.0))]
     NotContent(String),
     /// A list of rows, which would be read and stored whole, with fields that are not named.
-    #[error("the input is a list of objects that have {}; send one at a time", quoted(.0))]
+    #[error("the input holds a list of objects that have {}; send one at a time", quoted(.0))]
     Rows(String),
     /// An object lacks a field that the decision names.
     #[error("the input has no field {}; it has {}", quoted(.field), listed(.present))]
@@ -126,10 +126,16 @@ impl Decision {
         }
     }
 
-    /// Refuses a list whose items are what this decision takes one of.
-    fn refuse_rows(&self, items: &[Value]) -> Result<(), InputError> {
+    /// Refuses a value that would be read whole, if it has a list of what this decision takes one of.
+    fn refuse_rows(&self, value: &Value) -> Result<(), InputError> {
         let spec = &self.definition().input;
-        let first = items.iter().find_map(Value::as_object);
+        let first = match value {
+            Value::Object(wrapper) => {
+                return wrapper.values().try_for_each(|v| self.refuse_rows(v));
+            }
+            Value::Array(items) => items.iter().find_map(Value::as_object),
+            _ => None,
+        };
         let has = |name: &&String| {
             first.is_some_and(|row| member(row, name).or_else(|| nested(row, name)).is_some())
         };
@@ -144,18 +150,15 @@ impl Decision {
     /// Of an object the model reads the fields in `input.text`, or else `text`, or else every
     /// field but those in `input.keep` and `input.id`.
     pub fn prepare(&self, mut input: Value) -> Result<Input, InputError> {
-        match &mut input {
-            Value::Object(object) => {
-                self.respell(object)?;
-                self.lift(object);
-            }
-            Value::Array(items) => self.refuse_rows(items)?,
-            _ => {}
+        if let Value::Object(object) = &mut input {
+            self.respell(object)?;
+            self.lift(object);
         }
         self.mask
             .apply(&mut input, self.definition().input.id.as_deref());
         let Value::Object(object) = input else {
             InputError::check(&input)?;
+            self.refuse_rows(&input)?;
             let (state, kept, id) = (input.clone(), input, None);
             return Ok(Input { state, kept, id });
         };
@@ -183,6 +186,13 @@ impl Decision {
             _ => Value::Object(fields.clone()),
         };
         InputError::check(&state)?;
+        // With none of the named fields at its top, the object may be an export's wrapper.
+        if !one_text
+            && spec.text.is_empty()
+            && !spec.keep.iter().any(|key| object.contains_key(key))
+        {
+            self.refuse_rows(&state)?;
+        }
         fields.extend(others().filter_map(|key| Some((key.into(), object.get(key)?.clone()))));
         let id = spec
             .id

@@ -234,17 +234,17 @@ impl Row {
     /// What makes this the same row in a later run: the decision's version, the input, and the
     /// row's id or, if it has none, all its own cells.
     pub fn key(&self, decision: &Decision) -> String {
-        let words =
-            |(name, cell): (&String, &Value)| (folded(name), plain(&tidy(cell)).into_owned());
-        let input = self.input.iter().filter_map(Value::as_object).flatten();
-        let own = (self.columns.iter().zip(&self.cells)).filter(|(name, _)| {
-            !self.has_id && !name.starts_with(ADDED) && !name.trim().is_empty()
+        let words = |(name, cell): (&String, &Value)| match cell {
+            Value::Null => (folded(name), String::new()),
+            cell => (folded(name), plain(&tidy(cell)).into_owned()),
+        };
+        // To a rule, an empty field is not the same as a missing one.
+        let input = (self.input.iter().filter_map(Value::as_object).flatten())
+            .filter(|(name, cell)| !is_blank(cell) || decision.rules_read(name));
+        let own = (self.columns.iter().zip(&self.cells)).filter(|(name, cell)| {
+            !self.has_id && !name.starts_with(ADDED) && !name.trim().is_empty() && !is_blank(cell)
         });
-        let mut parts: Vec<_> = input
-            .chain(own)
-            .filter(|(_, cell)| !is_blank(cell))
-            .map(words)
-            .collect();
+        let mut parts: Vec<_> = input.chain(own).map(words).collect();
         parts.sort_unstable();
         format!("row:{}", digest(&json!([decision.version(), parts])))
     }

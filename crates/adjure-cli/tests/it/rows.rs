@@ -81,6 +81,19 @@ fn a_rule_still_reads_a_long_number_as_a_number() {
 }
 
 #[test]
+fn rows_that_a_rule_tells_apart_share_no_record() {
+    let desk = Desk::new();
+    let rules = SPAM.replace("\"spam\"\naction", "\"input.plan == ''\"\naction");
+    desk.write("plan.toml", format!("input.keep = ['plan']\n{rules}"));
+    desk.write(
+        "rows.json",
+        r#"[{"text": "a", "plan": null}, {"text": "a"}]"#,
+    );
+    let ran = desk.run("decide plan.toml --input rows.json --json");
+    assert_eq!(ran.exits(1).each("status"), json!(["decided", "failed"]));
+}
+
+#[test]
 fn rows_come_out_in_their_order() {
     let desk = Desk::new();
     let texts: Vec<String> = (0..600).map(|i| format!("text {i}")).collect();

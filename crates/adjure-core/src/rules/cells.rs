@@ -6,145 +6,177 @@ use std::sync::Arc;
 use cel::objects::{Key, Map};
 use serde_json::Value;
 
+use super::doubts::{Doubts, refuse_near_miss};
 use super::facts::convert;
-use super::types::{InputPath, Scalar, Uses};
-use crate::json::{is_whole, member};
+use super::types::Scalar;
+use super::uses::{InputPath, Step, Uses};
+use crate::json::{member, with_long_numbers_quoted};
 use crate::text::{number, plain, quoted, yes_or_no};
 use crate::{Decision, is_blank};
 
 type Group = HashMap<Key, cel::Value>;
 
+/// A value for a condition, or none if the field is absent.
+type Fact = Result<Option<cel::Value>, String>;
+
 /// What `input` stands for in a condition.
-pub(super) fn input(decision: &Decision, input: &Value, uses: &Uses) -> Result<Group, String> {
-    let mut used: Vec<_> = uses.input.iter().collect();
-    // An object goes in whole before the parts that are given a type.
-    used.sort_by_key(|(path, _)| path.steps().len());
-    let (mut fields, mut rounded) = (Group::new(), Vec::new());
-    for (path, used_as) in used {
-        let cell = find(decision, input, path);
-        let optional = uses.optional.contains(&path.to_string());
-        let fact = match cell {
-            None => None,
-            Some(cell) if optional && is_blank(cell) => None,
-            Some(Value::Null) if *used_as != Some(Scalar::Text) => Some(cel::Value::Null),
-            // A blank cell is how a table says that a field is absent.
-            Some(cell @ Value::String(_)) if is_blank(cell) && *used_as != Some(Scalar::Text) => {
-                None
-            }
-            Some(cell) => {
-                refuse_near_miss(path, cell, uses)?;
-                let fact = coerce(path, cell, *used_as)?;
-                refuse_false_tie(path, cell, &fact, &mut rounded)?;
-                Some(fact)
-            }
-        };
-        // A group that a rule tests with `has` is there only if something is in it.
-        let holds_nothing = cell.is_none_or(is_blank);
-        let may_make = |steps: &[&str]| {
-            !holds_nothing
-                || !uses
-                    .optional
-                    .contains(&format!("input.{}", steps.join(".")))
-        };
-        put(&mut fields, &path.steps(), fact.clone(), may_make);
-        if path.field.contains('.') {
-            put(&mut fields, &path.keys(), fact, may_make);
+pub(super) fn input(decision: &Decision, input: &Value, uses: &Uses) -> Result<cel::Value, String> {
+    let mut cells = Cells {
+        uses,
+        kept: &decision.definition().input.keep,
+        doubts: Doubts::default(),
+    };
+    let mut used: Vec<_> = (uses.input.keys().filter(|path| path.inside.is_empty())).collect();
+    // `customer` goes in before `customer.plan`.
+    used.sort_by_key(|path| path.field.len());
+    let mut fields = Group::new();
+    for path in used {
+        let cell = field(decision, input, &path.field);
+        let fact = cells.fact(path, cell)?;
+        let is_empty = cell.is_none_or(is_blank);
+        if let Some((outer, last)) = path.field.rsplit_once('.')
+            && let Some(group) = group_at(&mut fields, outer, |name| {
+                !is_empty || !uses.optional.contains(name)
+            })
+        {
+            set(group, last, fact.clone());
         }
+        set(&mut fields, &path.field, fact);
     }
-    Ok(fields)
+    Ok(object(fields))
 }
 
-/// A part of the kept input. A bare text stands for the one field that the model reads.
-fn find<'a>(decision: &Decision, input: &'a Value, path: &InputPath) -> Option<&'a Value> {
-    let field = match (input, &decision.definition().input.text[..]) {
-        (Value::Object(fields), _) => fields.get(&path.field),
-        (_, []) => (path.field == "text").then_some(input),
-        (_, [only]) => (path.field == *only).then_some(input),
+/// A field of the kept input. A bare text stands for the one field that the model reads.
+fn field<'a>(decision: &Decision, input: &'a Value, name: &str) -> Option<&'a Value> {
+    match (input, &decision.definition().input.text[..]) {
+        (Value::Object(fields), _) => fields.get(name),
+        (_, []) => (name == "text").then_some(input),
+        (_, [only]) => (name == only).then_some(input),
         _ => None,
-    };
-    (path.inside.iter()).try_fold(field?, |value, key| member(value.as_object()?, key))
+    }
 }
 
-/// Sets or removes the value at the end of `steps`, making the groups on the way that it may.
-fn put(
-    mut group: &mut Group,
-    steps: &[&str],
-    fact: Option<cel::Value>,
-    may_make: impl Fn(&[&str]) -> bool,
-) {
-    let Some((last, outer)) = steps.split_last() else {
-        return;
-    };
-    for (depth, step) in outer.iter().enumerate() {
-        let key = Key::from(*step);
-        if !group.contains_key(&key) && !may_make(&outer[..=depth]) {
-            return;
+/// The group under a dotted name. Those on the way are made, if `may_make` allows their names.
+fn group_at<'a>(
+    mut group: &'a mut Group,
+    dotted: &str,
+    may_make: impl Fn(&str) -> bool,
+) -> Option<&'a mut Group> {
+    let mut name = String::from("input");
+    for step in dotted.split('.') {
+        name = format!("{name}.{step}");
+        if !group.contains_key(&Key::from(step)) && !may_make(&name) {
+            return None;
         }
-        let map = Arc::default();
-        match group.entry(key).or_insert(cel::Value::Map(Map { map })) {
+        match group.entry(step.into()).or_insert(object(Group::new())) {
             cel::Value::Map(inner) => group = Arc::make_mut(&mut inner.map),
-            _ => return,
+            _ => return None,
         }
     }
+    Some(group)
+}
+
+fn set(group: &mut Group, name: &str, fact: Option<cel::Value>) {
     match fact {
-        Some(fact) => group.insert((*last).into(), fact),
-        None => group.remove(&Key::from(*last)),
+        Some(fact) => group.insert(name.into(), fact),
+        None => group.remove(&Key::from(name)),
     };
 }
 
-/// `Pro` is not `pro` to CEL, and nobody can tell whether the rule's author meant it to be.
-fn refuse_near_miss(path: &InputPath, cell: &Value, uses: &Uses) -> Result<(), String> {
-    let word = cell.as_str().unwrap_or_default().trim();
-    let mut literals =
-        (uses.literals.iter()).filter_map(|(field, literal)| (field == path).then_some(literal));
-    if literals.clone().any(|literal| literal == word) {
-        return Ok(());
-    }
-    match literals.find(|literal| literal.to_lowercase() == word.to_lowercase()) {
-        None => Ok(()),
-        Some(literal) => Err(format!(
-            "`{path}` is {} and the rule says {}; spell them alike, or name both in the rule",
-            quoted(word),
-            quoted(literal)
-        )),
-    }
+fn object(group: Group) -> cel::Value {
+    cel::Value::Map(Map { map: group.into() })
 }
 
-/// Past 64 bits a whole number becomes a decimal, and two that differ must not pass as equal.
-fn refuse_false_tie(
-    path: &InputPath,
-    cell: &Value,
-    fact: &cel::Value,
-    rounded: &mut Vec<(f64, String)>,
-) -> Result<(), String> {
-    let (cel::Value::Float(near), digits) = (fact, plain(cell).trim().to_owned()) else {
-        return Ok(());
-    };
-    if !is_whole(digits.as_bytes()) {
-        return Ok(());
+struct Cells<'a> {
+    uses: &'a Uses,
+    /// `input.keep`. What the model reads is a text, however it looks.
+    kept: &'a [String],
+    doubts: Doubts,
+}
+
+impl Cells<'_> {
+    fn fact(&mut self, path: &InputPath, cell: Option<&Value>) -> Fact {
+        let uses = self.uses;
+        let used_as = uses.input.get(path).copied().flatten();
+        if cell.is_none_or(is_blank) && uses.optional.contains(&path.to_string()) {
+            return Ok(None);
+        }
+        match cell {
+            Some(Value::Object(members)) if used_as.is_none() => self.object(path, members),
+            Some(Value::Array(items)) if used_as.is_none() => self.list(path, items),
+            Some(cell) if !is_blank(cell) => self.scalar(path, cell, used_as),
+            // A table says all of these with an empty cell.
+            _ if uses.nullable.contains(path) => Ok(Some(cel::Value::Null)),
+            Some(_) if used_as == Some(Scalar::Text) => Ok(Some("".into())),
+            Some(_) if uses.input.contains_key(&path.then(Step::Each)) => self.list(path, &[]),
+            _ if uses.members(path).next().is_some() => self.object(path, &Default::default()),
+            _ => Ok(None),
+        }
     }
-    if (rounded.iter()).any(|(other, spelled)| other == near && *spelled != digits) {
-        return Err(format!(
-            "`{path}` has too many digits to order it against another field; compare the two with `==` alone"
-        ));
+
+    fn object(&mut self, path: &InputPath, members: &serde_json::Map<String, Value>) -> Fact {
+        let as_sent = members
+            .iter()
+            .map(|(key, v)| (key.as_str().into(), convert(v)));
+        let mut group: Group = as_sent.collect();
+        for (name, inner) in self.uses.members(path) {
+            set(&mut group, name, self.fact(inner, member(members, name))?);
+        }
+        Ok(Some(object(group)))
     }
-    rounded.push((*near, digits));
-    Ok(())
+
+    fn list(&mut self, path: &InputPath, items: &[Value]) -> Fact {
+        let each = path.then(Step::Each);
+        let facts = (items.iter())
+            .map(|item| Ok(self.fact(&each, Some(item))?.unwrap_or(cel::Value::Null)));
+        Ok(Some(facts.collect::<Result<Vec<_>, String>>()?.into()))
+    }
+
+    fn scalar(&mut self, path: &InputPath, cell: &Value, used_as: Option<Scalar>) -> Fact {
+        let word = plain(cell);
+        let word = word.trim();
+        if let Some(used_as) = used_as {
+            refuse_near_miss(path, word, self.uses)?;
+            let fact = coerce(path, word, used_as)?;
+            self.doubts.refuse_false_tie(path, word, &fact)?;
+            return Ok(Some(fact));
+        }
+        if word.starts_with(['[', '{'])
+            && self.kept.contains(&path.field)
+            && let Ok(spelled) = serde_json::from_slice(&with_long_numbers_quoted(word.as_bytes()))
+        {
+            // That is how a table's cell holds a list or an object.
+            return self.fact(path, Some(&spelled));
+        }
+        if self.uses.input.contains_key(&path.then(Step::Each)) {
+            return Err(format!(
+                r#"`{path}` is {}, which is not a list; write it like `["a", "b"]`, or search it with `contains`"#,
+                quoted(word)
+            ));
+        }
+        if self.uses.is_paired(path) {
+            let word = match cell.as_f64().filter(|_| cell.is_f64()) {
+                Some(decimal) => decimal.to_string(),
+                None => word.into(),
+            };
+            self.doubts.refuse_likeness(path, &word)?;
+            return Ok(Some(word.into()));
+        }
+        Ok(Some(match cell {
+            Value::String(_) => word.into(),
+            other => convert(other),
+        }))
+    }
 }
 
 /// Gives a cell the type that the rule uses it as, so that `"5"` in a table equals `5` in JSON.
-fn coerce(path: &InputPath, cell: &Value, used_as: Option<Scalar>) -> Result<cel::Value, String> {
-    let Some(used_as) = used_as else {
-        return Ok(convert(cell));
-    };
-    let word = plain(cell);
-    let decimal = || number(&word).map(cel::Value::from);
+fn coerce(path: &InputPath, word: &str, used_as: Scalar) -> Result<cel::Value, String> {
+    let decimal = || number(word).map(cel::Value::from);
     let value = match used_as {
-        Scalar::Text if cell.is_null() => Some("".into()),
-        Scalar::Text => Some(word.trim().into()),
-        Scalar::Bool => yes_or_no(&word).map(cel::Value::from),
-        Scalar::Int => (word.trim().parse().map(cel::Value::Int))
-            .or_else(|_| word.trim().parse().map(cel::Value::UInt))
+        Scalar::Text => Some(word.into()),
+        Scalar::Bool => yes_or_no(word).map(cel::Value::from),
+        Scalar::Int => (word.parse().map(cel::Value::Int))
+            .or_else(|_| word.parse().map(cel::Value::UInt))
             .ok()
             .or_else(decimal),
         Scalar::Double => decimal(),
@@ -154,6 +186,6 @@ fn coerce(path: &InputPath, cell: &Value, used_as: Option<Scalar>) -> Result<cel
             Scalar::Bool => "true or false",
             _ => "plainly a number; write it like `1250.75`, with no unit",
         };
-        format!("`{path}` is {}, which is not {wanted}", quoted(&word))
+        format!("`{path}` is {}, which is not {wanted}", quoted(word))
     })
 }

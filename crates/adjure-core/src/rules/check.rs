@@ -4,7 +4,8 @@ use cel::common::ast::{
     CallExpr, ComprehensionExpr, EntryExpr, Expr, IdedExpr, LiteralValue, operators as op,
 };
 
-use super::types::{InputPath, Scalar, Type, Uses};
+use super::types::{Scalar, Type};
+use super::uses::{InputPath, Step, Uses};
 use crate::text::{quoted, suggestion};
 use crate::{Field, InputDef, QuestionType};
 
@@ -51,10 +52,7 @@ impl<'a> Checker<'a> {
             .chain(&input.keep)
             .chain(&input.id)
         {
-            let path = InputPath {
-                field: field.clone(),
-                inside: Vec::new(),
-            };
+            let path = InputPath::of(field);
             names.push((path.to_string(), Type::Input(path)));
         }
         Self {
@@ -67,6 +65,15 @@ impl<'a> Checker<'a> {
 
     pub fn condition(mut self, expression: &IdedExpr) -> Checked<Uses> {
         self.expect(expression, Scalar::Bool)?;
+        // Fields that are compared share a type, however long the chain of comparisons.
+        let pairs = self.uses.pairs.clone();
+        for (a, b) in pairs.iter().cycle().take(pairs.len() * pairs.len()) {
+            for (known, other) in [(a, b), (b, a)] {
+                if let Some(Some(used_as)) = self.uses.input.get(known) {
+                    self.settle(&Type::Input(other.clone()), *used_as)?;
+                }
+            }
+        }
         Ok(self.uses)
     }
 
@@ -226,20 +233,23 @@ impl<'a> Checker<'a> {
                     suggestion(name, labels)
                 ))
             }
-            Type::Input(mut path) => {
-                path.inside.push(name.into());
-                self.uses.input.entry(path.clone()).or_default();
-                Ok(Type::Input(path))
-            }
+            Type::Input(path) => Ok(self.part(&path, Step::Member(name.into()))),
             Type::Unknown => Ok(Type::Unknown),
             other => Err(format!("{other} has no part {}", quoted(name))),
         }
     }
 
+    fn part(&mut self, of: &InputPath, step: Step) -> Type<'a> {
+        let path = of.then(step);
+        self.uses.input.entry(path.clone()).or_default();
+        Type::Input(path)
+    }
+
     fn comprehension(&mut self, each: &ComprehensionExpr) -> Checked<Type<'a>> {
         let item = match self.infer(&each.iter_range)? {
             Type::List(item) => *item,
-            open if open.is_open() => Type::Unknown,
+            Type::Input(path) => self.part(&path, Step::Each),
+            Type::Unknown => Type::Unknown,
             other => return Err(format!("{other} is not a list")),
         };
         let accumulator = self.infer(&each.accu_init)?;
@@ -311,7 +321,11 @@ impl<'a> Checker<'a> {
                         }
                     }
                     (list, Type::List(element)) => self.compare(&item, &(list, *element))?,
-                    (_, open) if open.is_open() => {}
+                    (list, Type::Input(path)) => {
+                        let element = self.part(&path, Step::Each);
+                        self.compare(&item, &(list, element))?;
+                    }
+                    (_, Type::Unknown) => {}
                     (_, other) => return Err(format!("`in` needs a list, and {other} is not one")),
                 }
             }
@@ -356,7 +370,9 @@ impl<'a> Checker<'a> {
                 if !condition.is_open() && condition.scalar() != Some(Scalar::Bool) {
                     return Err(format!("{condition} stands where {} is needed", Type::Bool));
                 }
-                self.compare(&(&args[1].expr, a.clone()), &(&args[2].expr, b.clone()))?;
+                if !(a.is_open() && b.is_open()) {
+                    self.compare(&(&args[1].expr, a.clone()), &(&args[2].expr, b.clone()))?;
+                }
                 Ok(match (a, b) {
                     (Type::Pick(field), _) | (_, Type::Pick(field)) => Type::Pick(field),
                     _ => a
@@ -368,6 +384,7 @@ impl<'a> Checker<'a> {
             (op::INDEX, [operand, key]) => match (operand, key, text(&args[1].expr)) {
                 (Type::List(item), Type::Int, _) => Ok((**item).clone()),
                 (_, _, Some(name)) => self.member(operand.clone(), name),
+                (Type::Input(path), Type::Int, _) => Ok(self.part(path, Step::Each)),
                 (Type::Outcomes(field), ..) => {
                     let outcome = match Type::of_value(field) {
                         Type::List(pick) => *pick,
@@ -415,9 +432,15 @@ impl<'a> Checker<'a> {
             if let (Type::Input(name), Some(word)) = (this, text(other)) {
                 self.uses.literals.push((name.clone(), word.into()));
             }
+            if let (Type::Input(path), Type::Null) = (this, other_type) {
+                self.uses.nullable.insert(path.clone());
+            }
             if let Some(scalar) = other_type.scalar() {
                 self.settle(this, scalar)?;
             }
+        }
+        if let (Type::Input(a), Type::Input(b)) = (&a.1, &b.1) {
+            self.uses.pairs.push((a.clone(), b.clone()));
         }
         let agree = match (&a.1, &b.1) {
             (x, y) if x.is_open() || y.is_open() => true,

@@ -8,7 +8,7 @@ use cel::objects::{Key, Map};
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::types::Uses;
+use super::uses::Uses;
 use super::{CEL, cells};
 use crate::{Decision, Field, QuestionType, Reading};
 
@@ -41,12 +41,7 @@ pub(super) fn context(
         insert(&mut root, name, fact);
     }
     let mut context = Context::with_env(CEL.clone());
-    context.add_variable_from_value(
-        "input",
-        cel::Value::Map(Map {
-            map: cells::input(decision, input, uses)?.into(),
-        }),
-    );
+    context.add_variable_from_value("input", cells::input(decision, input, uses)?);
     for (name, fact) in root {
         if let Key::String(name) = name {
             context.add_variable_from_value(name.as_str(), fact);

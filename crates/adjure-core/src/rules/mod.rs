@@ -2,8 +2,10 @@
 
 mod cells;
 mod check;
+mod doubts;
 mod facts;
 mod types;
+mod uses;
 
 use std::sync::{Arc, LazyLock};
 
@@ -14,7 +16,7 @@ use serde_json::Value;
 use crate::text::{plain, quoted, suggestion};
 use crate::{Decision, Definition, DefinitionError, Field, Reading};
 use check::Checker;
-use types::Uses;
+use uses::Uses;
 
 /// The longest condition, in bytes. It bounds how deep parsing and evaluation recurse.
 const MAX_CONDITION: usize = 4096;

@@ -1,10 +1,8 @@
 //! The types that the checker gives to expressions.
 
-use std::collections::HashSet;
 use std::fmt;
 
-use indexmap::IndexMap;
-
+use super::uses::InputPath;
 use crate::{Field, QuestionType};
 
 #[derive(Clone, Debug)]
@@ -30,34 +28,6 @@ pub(super) enum Type<'a> {
     Unknown,
 }
 
-/// A field named under `input`, or a part of one that is an object.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct InputPath {
-    /// The field's name, which may have dots of its own.
-    pub field: String,
-    pub inside: Vec<String>,
-}
-
-impl InputPath {
-    /// The way there as in `input.customer.plan`.
-    pub fn steps(&self) -> Vec<&str> {
-        let inside = self.inside.iter().map(String::as_str);
-        self.field.split('.').chain(inside).collect()
-    }
-
-    /// The way there as in `input["customer.plan"]`.
-    pub fn keys(&self) -> Vec<&str> {
-        let keys = std::iter::once(&self.field).chain(&self.inside);
-        keys.map(String::as_str).collect()
-    }
-}
-
-impl fmt::Display for InputPath {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "input.{}", self.keys().join("."))
-    }
-}
-
 /// How a rule uses a field of the input. A table's cells are text, and are converted to suit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Scalar {
@@ -65,18 +35,6 @@ pub(super) enum Scalar {
     Int,
     Double,
     Text,
-}
-
-/// What a condition reads, so that only that is prepared for it.
-#[derive(Debug, Default)]
-pub(super) struct Uses {
-    /// Dotted names, such as `urgency` or `p.intent`.
-    pub names: HashSet<String>,
-    pub input: IndexMap<InputPath, Option<Scalar>>,
-    /// The dotted names of input fields and groups whose presence is tested with `has`.
-    pub optional: HashSet<String>,
-    /// Input fields, each with a text that it is compared with.
-    pub literals: Vec<(InputPath, String)>,
 }
 
 impl<'a> Type<'a> {

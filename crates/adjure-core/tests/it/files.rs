@@ -236,7 +236,9 @@ fn fields_that_are_not_named_reach_no_model_and_no_record() {
         json!({"body": "Stuck.", "customer": {"town": "Bath"}})
     );
     assert_eq!(named.prepare(input.kept.clone()), Ok(input));
-    assert_matches!(named.prepare(json!([row])), Err(InputError::Rows(_)));
+    for rows in [json!([row]), json!({"data": {"tickets": [row]}})] {
+        assert_matches!(named.prepare(rows), Err(InputError::Rows(_)));
+    }
     assert_matches!(
         named.prepare(json!([{"role": "user", "content": "Stuck."}])),
         Ok(_)

@@ -137,6 +137,80 @@ fn long_ids_that_differ_are_never_equal() {
     assert_eq!(ordered.status, Status::Failed);
 }
 
+fn cause_of_failure(when: &str, input: Value) -> String {
+    let record = run(when, input, spread(&[1.0, 0.0, 0.0]));
+    assert_eq!(record.status, Status::Failed, "{when}");
+    record.reasons.concat()
+}
+
+#[test]
+fn items_of_a_list_take_the_rule_s_type() {
+    let tags = |tags: Value| json!({"text": "x", "plan": "7 ", "tags": tags});
+    for list in [json!([7, 42]), json!(["7", "42"]), json!("[7, 42]")] {
+        for when in [
+            "42 in input.tags && input.tags[0] < 10",
+            r#""42" in input.tags"#,
+            "input.plan in input.tags",
+            "size(input.tags) == 2",
+            "input.tags.filter(n, n > 10).size() == 1",
+        ] {
+            assert!(holds(when, tags(list.clone())), "{when}: {list}");
+        }
+    }
+    for empty in [json!([]), json!(""), json!(null)] {
+        assert!(!holds("42 in input.tags", tags(empty)));
+    }
+    let orders = json!([{"id": 1}, {"state": "Open"}]);
+    let open = r#"input.tags.exists(o, has(o.state) && o.state == "open")"#;
+    assert!(cause_of_failure(open, tags(orders)).contains("`input.tags[].state` is `Open`"));
+    assert!(holds(open, tags(json!([{"id": 1}, {"state": "open"}]))));
+    assert!(cause_of_failure("42 in input.tags", tags(json!("7 42"))).contains("not a list"));
+}
+
+#[test]
+fn fields_compared_with_each_other_agree_in_any_format() {
+    let both = |a: Value, b: Value| json!({"text": "x", "plan": a, "seats": b});
+    let same = "input.plan == input.seats";
+    for (a, b) in [
+        (json!(5), json!("5")),
+        (json!(5), json!(5.0)),
+        (json!("a "), json!("a")),
+    ] {
+        assert!(holds(same, both(a, b)));
+    }
+    assert!(!holds(same, both(json!(5), json!("50"))));
+    for (a, b) in [("12.5", "12.50"), ("007", "7"), ("Pro", "pro")] {
+        assert!(cause_of_failure(same, both(a.into(), b.into())).contains("spell them alike"));
+    }
+    let amounts = || both("12.5".into(), "12.50".into());
+    assert!(holds(
+        "double(input.plan) == double(input.seats)",
+        amounts()
+    ));
+    assert!(holds(
+        "input.plan == input.seats && input.seats > 1",
+        amounts()
+    ));
+    assert!(holds(
+        "(leaving ? input.plan : input.seats) > 1",
+        both(json!(1), json!(2))
+    ));
+}
+
+#[test]
+fn null_and_an_empty_cell_are_alike() {
+    for empty in [json!(null), json!("")] {
+        let input = || json!({"text": "x", "meta": empty});
+        assert!(holds("input.meta == null", input()));
+        assert!(holds(r#"input.meta == """#, input()));
+        assert!(!holds(
+            "has(input.meta.seats) && input.meta.seats > 1",
+            input()
+        ));
+        assert!(cause_of_failure("input.meta != 1", input()).contains("nothing for `meta`"));
+    }
+}
+
 #[test]
 fn a_rule_that_cannot_be_evaluated_fails_the_decision() {
     let sure = || spread(&[0.0, 0.0, 1.0]);

@@ -159,7 +159,10 @@ fn input(args: &Args, decision: &Decision) -> Result<Value> {
     let text = text::read(argument)?;
     // Elsewhere a text that happens to be JSON is read whole, so that no part of it escapes the model.
     let fields = &decision.definition().input;
-    if !args.object && fields.text.len() <= 1 && fields.keep.is_empty() {
+    let is_nested = fields.text.iter().any(|name| name.contains('.'));
+    let takes_objects =
+        is_nested || fields.text.len() > 1 || !fields.keep.is_empty() || fields.id.is_some();
+    if !args.object && !takes_objects {
         return Ok(text.into());
     }
     let json = text.trim_prefix('\u{feff}').trim_start();
