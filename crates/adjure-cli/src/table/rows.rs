@@ -197,6 +197,7 @@ impl Rows {
         }
         for name in &self.source.kept {
             if let Some(cell) = cell(entry, name)? {
+                self.refuse_flattened(entry, name, cell)?;
                 let number = self.number(entry, name, cell)?;
                 input
                     .entry(name.as_str())
@@ -204,6 +205,28 @@ impl Rows {
             }
         }
         Ok(input.into())
+    }
+
+    /// A flattened export may have an empty `customer` beside `customer.plan`, and a rule would
+    /// take the customer to be absent.
+    fn refuse_flattened(&self, entry: &Entry, name: &String, cell: &Value) -> Result<(), String> {
+        if !is_blank(cell) || !self.ruled.contains(name) {
+            return Ok(());
+        }
+        let prefix = format!("{}.", folded(name));
+        let is_lost = |(column, cell): &(&String, &Value)| {
+            folded(column).starts_with(&prefix)
+                && !is_blank(cell)
+                && !self.source.kept.contains(column)
+        };
+        match entry.columns.iter().zip(&entry.cells).find(is_lost) {
+            None => Ok(()),
+            Some((column, _)) => Err(format!(
+                "{} is empty and {} is not; name that column in `input.keep`",
+                quoted(name),
+                quoted(column)
+            )),
+        }
     }
 
     /// The number in a cell for rules, if it reads one way with decimal points and another with

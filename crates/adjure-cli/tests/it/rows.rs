@@ -94,6 +94,20 @@ fn rows_that_a_rule_tells_apart_share_no_record() {
 }
 
 #[test]
+fn a_flattened_object_is_not_taken_to_be_absent() {
+    let desk = Desk::new();
+    let rules = SPAM.replace("\"spam\"\naction", "\"has(input.user.vip)\"\naction");
+    desk.write("rows.csv", "text,user,user.vip\na,,yes\n");
+    let run = |keep: &str| {
+        desk.write("vip.toml", format!("input.keep = {keep}\n{rules}"));
+        desk.run("decide vip.toml --input rows.csv")
+    };
+    run("['user']").exits(1).says("`user.vip` is not");
+    run("['user.vip']").exits(0).says("block");
+    run("['user', 'user.vip']").exits(0).says("block");
+}
+
+#[test]
 fn rows_come_out_in_their_order() {
     let desk = Desk::new();
     let texts: Vec<String> = (0..600).map(|i| format!("text {i}")).collect();

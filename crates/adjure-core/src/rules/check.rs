@@ -233,7 +233,13 @@ impl<'a> Checker<'a> {
                     suggestion(name, labels)
                 ))
             }
-            Type::Input(path) => Ok(self.part(&path, Step::Member(name.into()))),
+            Type::Input(path) => match format!("{path}.{name}") {
+                // A part that is named under `input` too has a column of its own.
+                dotted if self.names.iter().any(|(known, _)| *known == dotted) => {
+                    self.resolve(dotted)
+                }
+                _ => Ok(self.part(&path, Step::Member(name.into()))),
+            },
             Type::Unknown => Ok(Type::Unknown),
             other => Err(format!("{other} has no part {}", quoted(name))),
         }

@@ -13,6 +13,13 @@ pub(super) fn refuse_near_miss(path: &InputPath, word: &str, uses: &Uses) -> Res
     if literals.clone().any(|literal| literal == word) {
         return Ok(());
     }
+    let items: Vec<String> = serde_json::from_str(word).unwrap_or_default();
+    if let Some(literal) = literals.clone().find(|literal| items.contains(literal)) {
+        return Err(format!(
+            "`{path}` is a list that has {}; test it with `in`, not `==`",
+            quoted(literal)
+        ));
+    }
     match literals.find(|literal| literal.to_lowercase() == word.to_lowercase()) {
         None => Ok(()),
         Some(literal) => Err(format!(

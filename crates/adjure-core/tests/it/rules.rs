@@ -160,6 +160,7 @@ fn items_of_a_list_take_the_rule_s_type() {
     for empty in [json!([]), json!(""), json!(null)] {
         assert!(!holds("42 in input.tags", tags(empty)));
     }
+    assert!(cause_of_failure(r#"input.tags == "a""#, tags(json!(["a"]))).contains("is a list"));
     let orders = json!([{"id": 1}, {"state": "Open"}]);
     let open = r#"input.tags.exists(o, has(o.state) && o.state == "open")"#;
     assert!(cause_of_failure(open, tags(orders)).contains("`input.tags[].state` is `Open`"));
