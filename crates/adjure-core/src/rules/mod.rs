@@ -4,6 +4,7 @@ mod cells;
 mod check;
 mod doubts;
 mod facts;
+mod literals;
 mod types;
 mod uses;
 
