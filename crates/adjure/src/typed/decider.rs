@@ -121,11 +121,9 @@ impl<T: Typed, A> TypedDecider<T, A> {
     /// Whether the record's values mean here what they meant when it was made. A review often
     /// outlives a change of wording or bars, but a level's index must not change its name.
     async fn understands(&self, record: &Record) -> Result<bool, Error> {
-        if record.version == self.decision().version() {
-            return Ok(true);
-        }
+        let is_current = record.version == self.decision().version();
         #[cfg(feature = "ledger")]
-        if let Some(ledger) = self.untyped().ledger() {
+        if !is_current && let Some(ledger) = self.untyped().ledger() {
             let (then, now) = (ledger.definition(&record.version).await?, self.decision());
             let alike = |old: &adjure_core::Field| {
                 now.field(old.name()).is_none_or(|new| {
@@ -139,7 +137,7 @@ impl<T: Typed, A> TypedDecider<T, A> {
                 && has_rules(&then) == has_rules(now)
                 && then.fields().all(alike));
         }
-        Ok(false)
+        Ok(is_current)
     }
 
     /// The value in force and its evidence.
