@@ -99,7 +99,9 @@ impl Mask {
                     .filter(|(key, _)| Some(key.as_str()) != id)
                 {
                     let holds_text = !value.is_null() && !value.is_boolean();
-                    if self.secrets && holds_text && SECRET_KEY.is_match(key) {
+                    // A dotted name stands for nested objects, any of which may be the secret.
+                    let is_secret = || key.split('.').any(|part| SECRET_KEY.is_match(part));
+                    if self.secrets && holds_text && (SECRET_KEY.is_match(key) || is_secret()) {
                         *value = MASKED.into();
                     } else {
                         self.apply(value, None);

@@ -124,3 +124,13 @@ fn variables_and_patterns_are_masked_even_where_they_overlap() {
         "line 1: `input.mask.patterns`: `(` is not a regular expression: unclosed group"
     );
 }
+
+#[test]
+fn a_dotted_name_does_not_lift_a_secret_out_of_its_mask() {
+    let source =
+        "input = { keep = ['cookie.value'], mask.secrets = true }\nquestions.late.type = 'noul'";
+    let row = json!({"text": "Late.", "cookie": {"value": "crumbs"}});
+    let kept = crate::decision(source).prepare(row).unwrap().kept;
+    assert_eq!(kept["text"], "Late.");
+    assert!(!kept.to_string().contains("crumbs"), "{kept}");
+}
