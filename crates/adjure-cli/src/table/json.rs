@@ -5,7 +5,7 @@ use std::io::{BufRead, Read};
 use std::sync::Arc;
 
 use adjure::json::{self, with_long_numbers_quoted};
-use adjure::text::listed;
+use adjure::text::{listed, quoted};
 use serde::de::{self, Deserializer as _, IgnoredAny, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Deserializer, Map, Value};
@@ -51,7 +51,7 @@ struct Objects<'a> {
     columns: Arc<[String]>,
     /// The first rows wait until one of them has the text, since without it the file is at fault.
     held: Option<Vec<Entry>>,
-    /// Where the first wrapper had its rows. Later pages of an export have theirs there too.
+    /// Where the last wrapper had its rows, by which an empty page is known for one.
     wrapped: Option<Vec<String>>,
     items: u64,
 }
@@ -110,19 +110,27 @@ impl Objects<'_> {
 
     /// A value at the top of the file: one row, or an export's wrapper around its rows.
     fn document(&mut self, place: Place, mut value: Value) -> Result<()> {
-        if (value.as_object()).is_none_or(|members| has_text(self.source, members)) {
+        let is_row = (value.as_object()).is_some_and(|members| has_text(self.source, members));
+        if let (true, Some(keys)) = (is_row, &self.wrapped) {
+            return Err(Error::bad_input(format!(
+                "this is a row, but an earlier object has no text and holds rows in {}; give that one its text, or remove it",
+                quoted(&keys.join("."))
+            ))
+            .at(place));
+        }
+        let after_rows = self.held.is_none() && self.wrapped.is_none();
+        if is_row || after_rows || !value.is_object() {
             return self.row(place, value);
         }
-        if self.held.is_some() && self.wrapped.is_none() {
-            let mut lists = lists_of_rows(self.source, &value);
-            if lists.len() > 1 {
-                let names = listed(lists.iter().map(|keys| keys.join(".")));
-                return Err(Error::bad_input(format!(
-                    "the lists {names} all hold rows; save the ones to decide as one list"
-                )));
-            }
-            self.wrapped = lists.pop();
+        let mut lists = lists_of_rows(self.source, &value);
+        if lists.len() > 1 {
+            let names = listed(lists.iter().map(|keys| keys.join(".")));
+            return Err(Error::bad_input(format!(
+                "the lists {names} all hold rows; save the ones to decide as one list"
+            ))
+            .at(place));
         }
+        self.wrapped = lists.pop().or(self.wrapped.take());
         let keys = self.wrapped.as_ref();
         match keys.and_then(|keys| {
             keys.iter()
@@ -208,13 +216,8 @@ fn nested(source: &Source, object: &Map<String, Value>) -> Vec<(String, Value)> 
         let value = json::nested(object, name).filter(|_| !object.contains_key(name))?;
         Some((name.clone(), value.clone()))
     };
-    (source
-        .text
-        .iter()
-        .chain(&source.required)
-        .chain(&source.kept))
-    .filter_map(inside)
-    .collect()
+    let named = source.text.iter().chain(&source.required);
+    named.chain(&source.kept).filter_map(inside).collect()
 }
 
 /// The keys that lead to each list of rows in a wrapper, however deep.

@@ -279,6 +279,22 @@ fn every_page_of_an_export_is_unwrapped() {
 }
 
 #[test]
+fn no_row_is_lost_to_unwrapping() {
+    let later_list = br#"{"open": [{"text": "a"}], "closed": []}
+{"open": [], "closed": [{"text": "b"}]}"#;
+    let ran = decide(&Desk::new(), "a.jsonl", later_list, "");
+    assert_eq!(ran.exits(0).each("input"), json!(["a", "b"]));
+    // The first ticket has no text, and so looks like a wrapper around its replies.
+    let tickets = br#"{"id": 1, "replies": [{"text": "a"}]}
+{"id": 2, "replies": []}
+{"id": 3, "text": "b", "replies": []}"#;
+    decide(&Desk::new(), "a.jsonl", tickets, "")
+        .exits(2)
+        .says("line 3")
+        .says("`replies`");
+}
+
+#[test]
 fn a_column_is_needed_only_if_a_rule_reads_it() {
     let desk = Desk::new();
     desk.write("spam.toml", format!("input.keep = ['am']\n{SPAM}"));

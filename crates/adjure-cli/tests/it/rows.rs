@@ -69,11 +69,16 @@ fn long_ids_in_json_keep_their_digits() {
     }
 }
 
+/// A decision that keeps the fields in `keep`, and blocks `when` it says.
+fn blocking(keep: &str, when: &str) -> String {
+    let rules = SPAM.replace(r#"when = "spam""#, &format!("when = {when:?}"));
+    format!("input.keep = {keep}\n{rules}")
+}
+
 #[test]
 fn a_rule_still_reads_a_long_number_as_a_number() {
     let desk = Desk::new();
-    let rules = SPAM.replace("when = \"spam\"", "when = \"input.wei > 1000\"");
-    desk.write("wei.toml", rules + "\n[input]\nkeep = [\"wei\"]\n");
+    desk.write("wei.toml", blocking("['wei']", "input.wei > 1000"));
     let input = r#"'{"text": "hello", "wei": 25000000000000000000001}'"#;
     desk.run(&format!("decide wei.toml {input} --json --expect block"))
         .exits(0)
@@ -83,8 +88,7 @@ fn a_rule_still_reads_a_long_number_as_a_number() {
 #[test]
 fn rows_that_a_rule_tells_apart_share_no_record() {
     let desk = Desk::new();
-    let rules = SPAM.replace("\"spam\"\naction", "\"input.plan == ''\"\naction");
-    desk.write("plan.toml", format!("input.keep = ['plan']\n{rules}"));
+    desk.write("plan.toml", blocking("['plan']", "input.plan == ''"));
     desk.write(
         "rows.json",
         r#"[{"text": "a", "plan": null}, {"text": "a"}]"#,
@@ -96,10 +100,9 @@ fn rows_that_a_rule_tells_apart_share_no_record() {
 #[test]
 fn a_flattened_object_is_not_taken_to_be_absent() {
     let desk = Desk::new();
-    let rules = SPAM.replace("\"spam\"\naction", "\"has(input.user.vip)\"\naction");
     desk.write("rows.csv", "text,user,user.vip\na,,yes\n");
     let run = |keep: &str| {
-        desk.write("vip.toml", format!("input.keep = {keep}\n{rules}"));
+        desk.write("vip.toml", blocking(keep, "has(input.user.vip)"));
         desk.run("decide vip.toml --input rows.csv")
     };
     run("['user']").exits(1).says("`user.vip` is not");

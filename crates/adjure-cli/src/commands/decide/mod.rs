@@ -34,7 +34,7 @@ pub struct Args {
     /// The text, or `-` to read it from standard input
     #[arg(required_unless_present = "input", conflicts_with_all = ["input", "output", "format", "resume", "column", "encoding", "decimal", "sheet"])]
     text: Option<String>,
-    /// Read the text as a JSON object [default: when the decision names several input fields]
+    /// Read the text as a JSON object [default: when it starts with `{` and the decision takes objects]
     #[arg(long, conflicts_with = "input")]
     object: bool,
     /// A file of rows to decide: CSV, TSV, JSON Lines, JSON or xlsx, or `-` for standard input
